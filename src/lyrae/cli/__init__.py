@@ -1,0 +1,50 @@
+"""The `lyrae` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from lyrae import __version__
+from lyrae.errors import InputError, MissingExtraError
+
+COMMANDS = {
+    "period": "find the periods of observed light curves",
+    "fourier": "measure the shapes of observed light curves",
+}
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lyrae", description="Models and observations of RR Lyrae stars.")
+    parser.add_argument("--version", action="version", version=f"lyrae {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        # Only the chosen command is imported, which keeps start-up short.
+        if name in words[:1]:
+            module = import_module(f"lyrae.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status: 0, or 2 for input that cannot be used."""
+    words = sys.argv[1:] if argv is None else list(argv)
+    try:
+        args = _parser(words).parse_args(words)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            args.run(args)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would fail again on its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, MissingExtraError, OSError) as error:
+        print(f"lyrae {words[0]}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 0

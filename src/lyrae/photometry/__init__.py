@@ -1,0 +1,1 @@
+"""Photometric bands and bolometric corrections."""

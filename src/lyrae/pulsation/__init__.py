@@ -1,0 +1,1 @@
+"""The nonlinear convective pulsation solver. `model.Model` is its entry point."""

@@ -1,0 +1,143 @@
+"""Finding a limit cycle, and testing its stability, without waiting for the star to settle.
+
+One cycle of integration damps everything but a few slow modes. Newton steps remove them: the amplitude and
+the neighbouring radial modes through `floquet`, and the deep thermal modes through the linearised star.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lyrae.pulsation.cycle import LUMINOSITY, TIME, Cycle, CycleMap
+from lyrae.pulsation.envelope import SolverError
+from lyrae.pulsation.floquet import SlowModes
+from lyrae.pulsation.linear import Linearisation
+from lyrae.pulsation.mesh import LN_T, RADIUS, ZONES
+from lyrae.pulsation.step import load_state
+
+# A cycle has settled when the amplitude's remaining change, the rms change of magnitude from one cycle to the
+# next, and the mismatch of the mean luminosity are all below these.
+AMPLITUDE_TOLERANCE, REPEAT_TOLERANCE, LUMINOSITY_TOLERANCE = 5e-4, 5e-4, 3e-4
+LARGEST_RESCALING = 1.35
+SMALLEST_AMPLITUDE = 2e4  # cm/s
+MOST_CYCLES = 260
+# Layers that take more than this many cycles to cool are relaxed by a jump.
+SLOW_COOLING = 2.0
+
+
+class Orbit(NamedTuple):
+    """A periodic orbit, and the largest factor by which another mode grows on it in one cycle."""
+
+    cycle: Cycle
+    multiplier: float
+
+
+class ModeDiesError(Exception):
+    """The amplitude falls toward zero."""
+
+
+class UnsettledError(Exception):
+    """No periodic orbit was reached."""
+
+
+class _AmplitudeSearch:
+    """Solves growth = 0 in the square of the amplitude.
+
+    Unlike the change per cycle, the growth rate has no root at the star at rest. Each step follows its sign,
+    so the search never ends on an amplitude that the star would drift away from.
+    """
+
+    def __init__(self, multiplier: float) -> None:
+        self._multiplier = multiplier
+        self._last: tuple[float, float] | None = None
+        self._slope = 0.0
+
+    def rescaling(self, amplitude: float, growth: float) -> float:
+        if self._last is None:
+            self._slope = (self._multiplier - 1 - growth) / (2 * amplitude**2)
+        elif abs(amplitude / self._last[0] - 1) > 0.03:  # Over less, transients would swamp the secant.
+            self._slope = (growth - self._last[1]) / (amplitude**2 - self._last[0] ** 2)
+        self._last = amplitude, growth
+        squared = 1 - growth / (min(self._slope, -1e-30) * amplitude**2)
+        return math.sqrt(min(max(squared, LARGEST_RESCALING**-2), LARGEST_RESCALING**2))
+
+
+def _thermal_jump(advance: CycleMap, linear: Linearisation, start: np.ndarray, cycle: Cycle) -> np.ndarray:
+    """Where the deep layers are heading. Left alone they would take thousands of cycles."""
+    mesh = advance.envelope.mesh
+    ends = []
+    for state in start, cycle.end:
+        load_state(mesh, advance.envelope.table, state)
+        ends.append(np.array([mesh["old_energy"], mesh["old_volume"], mesh["old_pressure"]]))
+    _, volume, pressure = (ends[0] + ends[1]) / 2
+    energy_gain, expansion, _ = ends[1] - ends[0]
+    heat_above = np.cumsum((mesh["zone_mass"] * pressure * volume)[::-1])[::-1]
+    cooling_cycles = heat_above / (mesh["core_luminosity"] * cycle.period)
+    deep = cooling_cycles**2 / (cooling_cycles**2 + SLOW_COOLING**2)
+    heating = deep * (energy_gain + pressure * expansion) / cycle.period
+    response = linear.response_to_heating(heating, duration=1e5 * cycle.period)
+    jump = np.zeros_like(start)
+    jump[LN_T] = deep * response[LN_T]
+    jump[RADIUS] = np.cumsum(deep * np.diff(response[RADIUS], prepend=0.0))
+    return jump
+
+
+def _displaced(state: np.ndarray, jump: np.ndarray) -> np.ndarray:
+    """Add a jump, but limit it at the ionisation front, where a linear guess is far too large."""
+    moved = state + jump
+    moved[LN_T] = state[LN_T] + np.clip(jump[LN_T], -0.05, 0.05)
+    thickness = np.diff(state[RADIUS, : ZONES + 1])
+    swelling = np.clip(np.diff(jump[RADIUS, : ZONES + 1]), -0.2 * thickness, 0.25 * thickness)
+    moved[RADIUS, 1 : ZONES + 1] = state[RADIUS, 0] + np.cumsum(thickness + swelling)
+    return moved
+
+
+def _repeats(first: Cycle, second: Cycle, core_luminosity: float) -> bool:
+    time, luminosity = second.track[:, TIME], second.track[:, LUMINOSITY]
+    change = 2.5 * np.log10(np.interp(time, first.track[:, TIME], first.track[:, LUMINOSITY]) / luminosity)
+    imbalance = np.trapezoid(luminosity, time) / (second.period * core_luminosity) - 1
+    return bool(np.sqrt(np.mean(change**2)) < REPEAT_TOLERANCE and abs(imbalance) < LUMINOSITY_TOLERANCE)
+
+
+def _start(advance: CycleMap, kick: float) -> np.ndarray:
+    """Kick the star. The mean of successive states cancels most of the other modes that this excites."""
+    state = advance(advance.kicked(kick)).end
+    for _ in range(2):
+        state = np.mean([state := advance(state).end for _ in range(3 + advance.mode)], axis=0)
+    return advance(state).end
+
+
+def find_orbit(advance: CycleMap, linear: Linearisation, kick: float) -> Orbit:
+    """The periodic orbit of the map's mode, starting with `kick` cm/s at the surface."""
+    rest = advance.envelope.rest
+    state = _start(advance, kick)
+    while advance.cycles < MOST_CYCLES:
+        cycle = advance(state)
+        modes = SlowModes(advance, state, cycle)
+        search = _AmplitudeSearch(modes.amplitude_multiplier)
+        probed_at = amplitude = advance.amplitude(state - rest)
+        for _ in range(8):
+            if amplitude < SMALLEST_AMPLITUDE:
+                raise ModeDiesError
+            drift = cycle.end - state
+            step = search.rescaling(amplitude, modes.amplitude_gain(drift) / amplitude) - 1
+            jump = modes.jump(drift, step * amplitude)
+            if abs(step) < 0.1:
+                jump += _thermal_jump(advance, linear, state, cycle)
+            try:
+                before = advance(_displaced(cycle.end, jump))
+            except SolverError:
+                before, step = advance(_displaced(cycle.end, jump / 4)), 1.0
+            if abs(step) > 0.02:
+                before = advance(before.end)
+            state, cycle = before.end, advance(before.end)
+            amplitude = advance.amplitude(state - rest)
+
+            # The multipliers hold only near the amplitude at which they were measured.
+            moved = abs(amplitude / probed_at - 1)
+            if moved > 0.4 or (moved > 0.01 > abs(step)):
+                break
+            if abs(step) < AMPLITUDE_TOLERANCE and _repeats(before, cycle, advance.envelope.mesh["core_luminosity"]):
+                return Orbit(cycle, modes.largest_other_multiplier)
+    raise UnsettledError

@@ -84,12 +84,21 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _find_separator(lines: list[str]) -> str:
+    """The first mark that splits most lines, unless it is only punctuation in a column of remarks."""
     body = lines[len(lines) // 2 :]
-    for separator in ";\t|,":
-        if 2 * sum(separator in line and len(_split(line, separator)) > 1 for line in body) > len(body):
-            spaced_decimals = sum(bool(_COMMA_DECIMAL.fullmatch(word)) for word in body[-1].split()) > 1
-            return _SPACE if separator == "," and spaced_decimals else separator
-    return _SPACE
+    splitting = [
+        mark
+        for mark in ";\t|!,"
+        if 2 * sum(mark in line and len(_split(line, mark)) > 1 for line in body) > len(body)
+    ]
+    if splitting == [","] and sum(bool(_COMMA_DECIMAL.fullmatch(word)) for word in body[-1].split()) > 1:
+        return _SPACE
+    for mark in [*splitting, _SPACE]:
+        if any(
+            _NUMBER.fullmatch(cell) for line in body for cell in _split(line, mark) if cell.count(",") < 2
+        ):
+            return mark
+    return splitting[0] if splitting else _SPACE
 
 
 def _find_layout(comments: list[tuple[int, str]], lines: list[tuple[int, str]]) -> _Layout:

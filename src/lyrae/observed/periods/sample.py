@@ -1,0 +1,166 @@
+"""A star's points in the form that the search's kernels take: all bands on one scale."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from lyrae.observed.lightcurve import LightCurve
+
+# Typical amplitudes against V, in round numbers. They matter only for bands with a handful of points.
+_AMPLITUDE = {
+    "U": 1.25, "B": 1.27, "R": 0.8, "I": 0.63, "J": 0.42, "H": 0.32, "K": 0.3, "Ks": 0.3,
+    "u": 1.15, "g": 1.17, "r": 0.83, "i": 0.65, "z": 0.58, "y": 0.55, "G": 0.87, "BP": 1.08, "RP": 0.65,
+    "Kp": 0.87, "TESS": 0.65,
+}  # fmt: skip
+_TYPICAL_AMPLITUDE_POINTS = 8  # the typical amplitude counts as much as this many points
+_INFRARED = ("J", "H", "K", "Ks")
+_VISIT = 0.02  # days; points closer than this see the same phase
+_RUN = 0.25  # days; points closer than this share their weather and their cycle
+_RANKING_POINTS = 4000
+SHAPE_MISMATCH = 0.15  # rms between a star and its nearest shape, in units of the first harmonic
+
+
+class Sample(NamedTuple):
+    """Points grouped by channel: channel c is `slice(edges[c], edges[c + 1])`."""
+
+    time: np.ndarray  # days from the mean time
+    value: np.ndarray  # magnitude about the channel's mean, in units of its rough semi-amplitude
+    variance: np.ndarray
+    weight: np.ndarray  # for the rough stages, in which a crowded night must not outvote the rest
+    edges: np.ndarray
+    looseness: np.ndarray  # how far each channel may depart from the optical shapes
+    in_time_order: np.ndarray  # indices that sort the points by time
+    span: float
+    visits: float  # distinct moments, counting all channels together
+    runs: int  # distinct nights, or quarter days of unbroken data
+
+
+def make_sample(curve: LightCurve) -> Sample:
+    """Scale and weight the points of a light curve."""
+    filters = [channel.band.rpartition("_")[2] for channel in curve.channels]
+    typical = np.array([_AMPLITUDE.get(name, 1.0) for name in filters])
+    looseness = np.array([3.0 if name in _INFRARED else 1.0 for name in filters])
+    return _make_sample(curve.time, curve.mag, curve.filled_errors(), curve.channel, typical, looseness)
+
+
+def condense(curve: LightCurve, shortest: float) -> LightCurve:
+    """The points that candidates are ranked on: the curve itself, unless it is crowded or very long.
+
+    Points within a twentieth of the shortest period are averaged, or else one night of rapid exposures
+    would outvote years of single ones. A few thousand of those are enough to tell aliases apart.
+    """
+    width = shortest / 20
+    close = np.count_nonzero(curve.time[1:] - curve.time[:-1] < width / 4)
+    if close > 0.1 * len(curve):
+        moment = ((curve.time - curve.time[0]) / width).astype(np.int64) * len(curve.channels) + curve.channel
+        moments, group = np.unique(moment, return_inverse=True)
+        if 20 * len(curve.channels) <= len(moments) < 0.7 * len(curve):
+            weight = curve.filled_errors() ** -2
+            total = np.bincount(group, weight)
+            time = curve.time[0] + np.bincount(group, weight * (curve.time - curve.time[0])) / total
+            order = np.argsort(time, kind="stable")
+            mag, channel = np.bincount(group, weight * curve.mag) / total, moments % len(curve.channels)
+            curve = replace(
+                curve, time=time[order], mag=mag[order], magerr=total[order] ** -0.5, channel=channel[order]
+            )
+    if len(curve) < 2 * _RANKING_POINTS:
+        return curve
+    # Crowded nights lose the most. The choice is random, since a regular step would make aliases.
+    night = (curve.time - curve.time[0]).astype(np.intp)
+    crowding = np.sqrt(np.bincount(night)[night])
+    chance = _RANKING_POINTS / (crowding * np.sum(1 / crowding))
+    return curve.select(np.random.default_rng(0).random(len(curve)) < chance)
+
+
+@njit(cache=True)
+def _make_sample(
+    time: np.ndarray,
+    mag: np.ndarray,
+    error: np.ndarray,
+    channel: np.ndarray,
+    typical: np.ndarray,
+    looseness: np.ndarray,
+) -> Sample:
+    size, channels = len(time), len(typical)
+    edges = np.zeros(channels + 1, np.intp)
+    for i in range(size):
+        edges[channel[i] + 1] += 1
+    edges = np.cumsum(edges)
+    place, filled, centre = np.empty(size, np.intp), edges.copy(), time.mean()
+    days, value, variance, weight = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    for i in range(size):
+        place[i] = filled[channel[i]]
+        filled[channel[i]] += 1
+        days[place[i]], value[place[i]], variance[place[i]] = time[i] - centre, mag[i], error[i] ** 2
+
+    signal, pooled = np.empty(channels), 1e-30
+    for c in range(channels):
+        rows = slice(edges[c], edges[c + 1])
+        _pull_in_wild_points(value[rows])
+        signal[c] = _intrinsic_variance(value[rows], variance[rows])
+        pooled += (edges[c + 1] - edges[c] - 1) * signal[c] / typical[c] ** 2 / max(size - channels, 1)
+
+    for c in range(channels):
+        first, last = edges[c], edges[c + 1]
+        expected = _TYPICAL_AMPLITUDE_POINTS * pooled * typical[c] ** 2
+        count = last - first - 1
+        scale = np.sqrt(2 * (count * signal[c] + expected) / (count + _TYPICAL_AMPLITUDE_POINTS))
+        _count_neighbours(days[first:last], weight[first:last])
+        total = moment = 0.0
+        for i in range(first, last):
+            variance[i] /= scale**2
+            weight[i] = 1 / (weight[i] * (variance[i] + (looseness[c] * SHAPE_MISMATCH) ** 2))
+            total += weight[i]
+            moment += weight[i] * value[i]
+        for i in range(first, last):
+            value[i] = (value[i] - moment / total) / scale
+
+    neighbours, visits = np.empty(size), 0.0
+    _count_neighbours(time, neighbours)
+    for count_here in neighbours:
+        visits += 1 / count_here
+    runs, start = 0, -np.inf
+    for moment in time:
+        if moment > start + _RUN:
+            runs, start = runs + 1, moment
+    return Sample(days, value, variance, weight, edges, looseness, place, time[-1] - time[0], visits, runs)
+
+
+@njit(cache=True)
+def _pull_in_wild_points(mag: np.ndarray) -> None:
+    """Limit points that lie far outside the range of the rest, in place."""
+    ordered = np.sort(mag)
+    tail = (len(mag) + 2) // 10
+    low, high = ordered[tail], ordered[len(mag) - 1 - tail]
+    if high > low:
+        for i in range(len(mag)):
+            mag[i] = min(max(mag[i], low - (high - low)), high + 0.6 * (high - low))
+
+
+@njit(cache=True)
+def _intrinsic_variance(mag: np.ndarray, variance: np.ndarray) -> float:
+    """The variance of the magnitudes, less that of the noise."""
+    spread = mag.var()
+    total = first = second = noise = 0.0
+    for i in range(len(mag)):
+        weight = 1 / (variance[i] + spread)
+        total += weight
+        first += weight * (mag[i] - mag[0])
+        second += weight * (mag[i] - mag[0]) ** 2
+        noise += weight * variance[i]
+    observed = max(second / total - (first / total) ** 2, 0.0)
+    return max(observed - noise / total, 0.3 * observed)
+
+
+@njit(cache=True)
+def _count_neighbours(time: np.ndarray, count: np.ndarray) -> None:
+    """For each of the sorted times, how many share its visit, itself included."""
+    low = high = 0
+    for i in range(len(time)):
+        while time[low] < time[i] - _VISIT / 2:
+            low += 1
+        while high < len(time) and time[high] <= time[i] + _VISIT / 2:
+            high += 1
+        count[i] = high - low

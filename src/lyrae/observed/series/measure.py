@@ -1,0 +1,158 @@
+"""`fourier`: the series of each band of an observed star, or of model curves."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lyrae.errors import InputError
+from lyrae.observed.lightcurve import in_days
+from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD, find_period
+from lyrae.observed.readers.stars import as_light_curve
+from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
+from lyrae.observed.series.metallicity import photometric_feh
+from lyrae.observed.series.parameters import Convention, check_form, describe, fine_waves, measure_curves
+from lyrae.observed.series.regression import Series, fit_series, highest_order
+from lyrae.observed.series.results import BandFit, FourierResult
+
+MIN_POINTS = 7
+_GAPPY, _UNCOVERED = 0.2, 0.5  # the widest stretch of the cycle with no point
+_SIGNIFICANT = 3.0  # log odds
+
+
+def fourier(
+    data: Any,
+    period: Any = None,
+    order: int | None = None,
+    *,
+    convention: Convention = "sine",
+    min_period: Any = MIN_PERIOD,
+    max_period: Any = MAX_PERIOD,
+) -> FourierResult:
+    """Fit m = A0 + sum of Ak sin(2 pi k t / P + phi_k) to each band.
+
+    Parameters
+    ----------
+    data : LightCurve, anything that `read` takes, or model curves
+        Model curves are an object with `phase` (even, over one cycle), `period` and `mag`, a dict
+        from band to an array of shape (phases,) or (stars, phases).
+    period : float (days) or Quantity, optional
+        By default the source's `period` column, or else the result of `find_period`, which
+        searches from `min_period` to `max_period`.
+    order : int, optional
+        The number of harmonics; Kumar et al. (2023) use 5. By default the data choose it.
+    convention : "sine" or "cosine"
+        OGLE's catalogues use cosine. phik1(cosine) = phik1(sine) + (k - 1) pi / 2.
+    """
+    check_form(order, convention)
+    if isinstance(getattr(data, "mag", None), Mapping):
+        return _measure_models(data, period, order, convention)
+    curve = as_light_curve(data)
+    period = curve.known.get("period") if period is None else period
+    search = None if period is not None else find_period(curve, min_period, max_period)
+    days = in_days(period, "period") if search is None else search.period
+    fits = {}
+    for band in curve.bands:
+        fit = BandFit(band, "ok", days, convention, points=curve.select(band))
+        if np.isfinite(days):
+            fit = _fit_band(fit, order)
+        if search is not None and search.status != "ok" and (fit.series is not None or np.isnan(days)):
+            fit = replace(_without_feh(fit), status=search.status, message=search.message)
+        fits[band] = fit
+    return FourierResult(curve.id, days, convention, fits, order)
+
+
+def _fit_band(fit: BandFit, order: int | None) -> BandFit:
+    points = fit.points
+    assert points is not None
+    # The reference zero point is that of the fullest calibrated survey.
+    counts = np.bincount(points.channel)
+    ranked = sorted(range(len(counts)), key=lambda c: (not points.channels[c].calibrated, -counts[c]))
+    comparable = np.array([points.channels[c].calibrated for c in ranked])
+    fit = replace(fit, calibrated=bool(comparable[0]))
+    if len(points) < MIN_POINTS or highest_order(len(points)) < (order or 1):
+        needed = max(MIN_POINTS, 2 * (order or 1) + 3)
+        return replace(
+            fit, status="too few points", message=f"there are {len(points)}, and {needed} are needed"
+        )
+    time_zero = float(points.time[len(points) // 2])
+    phase = (points.time - time_zero) / fit.period % 1
+    if (gap := _widest_gap(phase)) > _UNCOVERED:
+        return replace(fit, status="no coverage", message=f"{gap:.0%} of the cycle has no points")
+
+    survey, errors = np.argsort(ranked)[points.channel], points.filled_errors()
+    series = fit_series(phase, points.mag, errors, survey, comparable, order)
+    if series.significance < _SIGNIFICANT:
+        return replace(fit, status="no variability", message="the points show no signal at this period")
+    harmonics = len(series.coefficients) // 2
+    parameters = _with_errors(series, fit.convention)
+    parameters["epoch"] = time_zero + fit.period * ((parameters.pop("phase_of_maximum") + 0.5) % 1 - 0.5)
+    parameters["epoch_err"] = fit.period * parameters.pop("phase_of_maximum_err")
+    offsets = {
+        points.channels[c].survey: float(offset) for c, offset in zip(ranked, series.offsets, strict=True)
+    }
+    fit = replace(
+        fit, order=harmonics, parameters=parameters, series=series, time_zero=time_zero, offsets=offsets
+    )
+
+    mag, variance = (points.mag - series.offsets[survey])[series.used], errors[series.used] ** 2
+    explained = explained_share(mag, series.residual[series.used], variance, 1 / (variance + mag.var()))
+    if explained < LEAST_EXPLAINED:
+        message = f"the series explains only {explained:.0%} of the variation: check the period"
+        return replace(fit, status="poor fit", message=message)
+    if (gap := _widest_gap(phase[series.used])) > _GAPPY:
+        return replace(fit, status="gappy", message=f"{gap:.0%} of the cycle has no points")
+    return _with_feh(fit) if fit.calibrated else fit
+
+
+def _widest_gap(phase: np.ndarray) -> float:
+    ordered = np.sort(phase)
+    return float(np.diff(ordered, append=ordered[0] + 1).max())
+
+
+def _with_errors(series: Series, convention: Convention) -> dict[str, float]:
+    """The parameters, with errors from moving the series one sigma each way along each of its axes."""
+    trials = series.coefficients + np.vstack([0 * series.root[:1], series.root, -series.root])
+    described = describe(trials, trials @ fine_waves(len(series.coefficients) // 2), convention)
+    values = np.array(list(described.values()))
+    change = values[:, 1:] - values[:, :1]
+    turn = np.array(
+        [2 * np.pi if name[:3] == "phi" else name in ("phase_of_maximum", "rise_time") for name in described]
+    )
+    cyclic = turn > 0
+    change[cyclic] -= turn[cyclic, None] * np.rint(change[cyclic] / turn[cyclic, None])
+    errors = np.sqrt(np.sum(change**2, axis=1) / 2)
+    names = [*described, *(f"{name}_err" for name in described)]
+    return dict(zip(names, [*values[:, 0].tolist(), *errors.tolist()], strict=True))
+
+
+def _with_feh(fit: BandFit) -> BandFit:
+    sine_phi31 = fit.phi31 - (np.pi if fit.convention == "cosine" else 0)
+    feh, error = photometric_feh(
+        fit.band, fit.period, fit.R21, sine_phi31, fit.parameters.get("phi31_err", 0.0)
+    )
+    return replace(fit, parameters=fit.parameters | {"feh": feh, "feh_err": error})
+
+
+def _without_feh(fit: BandFit) -> BandFit:
+    return replace(fit, parameters={key: value for key, value in fit.parameters.items() if key[:3] != "feh"})
+
+
+def _measure_models(models: Any, period: Any, order: int | None, convention: Convention) -> FourierResult:
+    phase = np.asarray(models.phase, np.float64)
+    closed = len(phase) > 1 and np.isclose(phase[-1] - phase[0], 1)
+    phases = len(phase) - closed
+    if not np.allclose(np.diff(phase), 1 / phases):
+        raise InputError("model curves must be sampled at even phases over one whole cycle")
+    days = models.period if period is None else in_days(period, "period")
+    fits = {}
+    for band, mag in models.mag.items():
+        parameters = {
+            name: values[()] for name, values in measure_curves(mag[..., :phases], order, convention).items()
+        }
+        days = np.broadcast_to(days, np.shape(parameters["mean"]))[()]
+        parameters["epoch"] = days * ((parameters.pop("phase_of_maximum") + phase[0] + 0.5) % 1 - 0.5)
+        status = np.where(np.isnan(parameters["mean"]), getattr(models, "status", "no curve"), "ok")[()]
+        fits[band] = _with_feh(BandFit(band, status, days, convention, order or 5, parameters))
+    return FourierResult(np.arange(len(days)) if np.ndim(days) else "model", days, convention, fits, order)

@@ -1,0 +1,176 @@
+"""Fitting a Fourier series to one band's points.
+
+This is weighted least squares with three safeguards. A wide Gaussian prior on each harmonic has no say
+where there are data, and keeps the curve sane where there are none. A scatter is fitted beside the
+stated errors. Outliers are found with a flexible series, so a low order cannot mistake the peak for one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lyrae.observed.residuals import correlated_points
+from lyrae.observed.series.parameters import waves
+
+_HIGHEST_CHOSEN = 20
+_PRIOR_FIRST, _PRIOR_SECOND, _PRIOR_FALL = 1.5, 0.5, 0.75  # in units of the rough semi-amplitude
+_ZERO_POINT_SPREAD = 0.1  # mag, between surveys that are both calibrated
+_FREE = 30.0  # mag
+_TAILS = 4.0
+_OUTLIER = 4.5  # sigma
+_ROBUST_STEPS = 4
+_LEAST_SCATTER = 1e-6
+_BLOCK = 20_000
+
+
+class Series(NamedTuple):
+    """A fitted series."""
+
+    coefficients: np.ndarray
+    root: np.ndarray  # the coefficients' covariance is root.T @ root
+    offsets: np.ndarray  # of each survey from the reference one
+    used: np.ndarray  # False for outliers
+    residual: np.ndarray
+    significance: float  # the log odds of the series against a constant
+
+
+class _Solution(NamedTuple):
+    terms: np.ndarray
+    root: np.ndarray
+    projections: np.ndarray  # of the data on the successive orthogonalised terms
+    residual: np.ndarray
+    freedom: float  # the share of the points that the terms have not used up
+
+
+def highest_order(points: int) -> int:
+    """The highest order that so many points can support."""
+    return (points - 3) // 2
+
+
+def fit_series(
+    phase: np.ndarray,
+    mag: np.ndarray,
+    error: np.ndarray,
+    survey: np.ndarray,
+    comparable: np.ndarray,
+    order: int | None,
+) -> Series:
+    """Fit points given in time order.
+
+    `survey` numbers each point's zero point, 0 being the reference, and `comparable[s]` says whether
+    survey s is known to be near it. With no `order`, the one of highest evidence is taken.
+    """
+    surveys = len(comparable)
+    level = np.array([np.median(mag[survey == s]) for s in range(surveys)])
+    level[comparable] = level[0]
+    value = mag - level[survey]
+    low, high = np.percentile(value, [10, 90])
+    scale = max(0.55 * (high - low), 0.2 * np.median(error), 1e-5)
+
+    flexible = max(order or 1, min(max(len(mag) // 4, 6), _HIGHEST_CHOSEN))
+    harmonic = np.repeat(np.arange(flexible), 2)
+    spread = np.concatenate(
+        [
+            np.where(comparable[1:], _ZERO_POINT_SPREAD, _FREE),
+            [_FREE],
+            scale * np.where(harmonic, _PRIOR_SECOND * _PRIOR_FALL ** (harmonic - 1.0), _PRIOR_FIRST),
+        ]
+    )
+    design = waves(phase, flexible)
+    if surveys > 1:
+        design = np.vstack([survey == np.arange(1, surveys)[:, None], design])
+
+    used, noise, solution = _without_outliers(design, value, error**2, survey, spread, scale)
+    evidence = _evidence_by_order(solution, spread, surveys) / _redundancy(solution.residual, noise, used)
+    if order is None:
+        most = max(1, min(flexible, highest_order(np.count_nonzero(used))))
+        least = min(3, most)
+        order = least + int(np.argmax(evidence[least : most + 1]))
+    terms = surveys + 2 * order
+    for _ in range(3):
+        solution = _solve(design[:terms], value, used / noise, spread[:terms])
+        noise = _noise(solution.residual**2 / solution.freedom, error**2, noise, survey, used)
+
+    coefficients = solution.terms[surveys - 1 :].copy()
+    coefficients[0] += level[0]
+    root = solution.root[:, surveys - 1 :] * np.sqrt(_redundancy(solution.residual, noise, used))
+    offsets = np.append(0.0, solution.terms[: surveys - 1]) + level - level[0]
+    return Series(coefficients, root, offsets, used, solution.residual, float(evidence[1:].max()))
+
+
+def _without_outliers(
+    design: np.ndarray,
+    value: np.ndarray,
+    variance: np.ndarray,
+    survey: np.ndarray,
+    spread: np.ndarray,
+    scale: float,
+) -> tuple[np.ndarray, np.ndarray, _Solution]:
+    """Which points to keep, the variance of each, and the flexible fit to them.
+
+    A point is judged by what the others predict for it. One that is alone in its part of the cycle
+    is then not fitted away, and not rejected either unless no plausible curve could reach it.
+    """
+    everything = np.ones(len(value), bool)
+    noise = variance + (0.1 * scale) ** 2
+    trust = 1 / np.maximum(1, (value / (2.5 * scale)) ** 4)
+    for _ in range(_ROBUST_STEPS):
+        solution = _solve(design, value, trust / noise, spread)
+        surprise = _surprise(design, solution, trust / noise, noise)
+        trust = (_TAILS + 1) / (_TAILS + surprise)
+        noise = _noise(trust * surprise * noise, variance, noise, survey, everything)
+    # Student's scale is below the standard deviation. Many points also reach further by chance.
+    used = surprise < 1.2 * max(_OUTLIER**2, 2 * np.log(len(value)) + 6)
+    solution = _solve(design, value, used / noise, spread)
+    noise = _noise(solution.residual**2 / solution.freedom, variance, noise, survey, used)
+    return used, noise, _solve(design, value, used / noise, spread)
+
+
+def _solve(design: np.ndarray, value: np.ndarray, weight: np.ndarray, spread: np.ndarray) -> _Solution:
+    from scipy.linalg import lapack
+
+    precision = np.diag(spread**-2)
+    for start in range(0, len(value), _BLOCK):
+        weighted = design[:, start : start + _BLOCK] * np.sqrt(weight[start : start + _BLOCK])
+        precision += weighted @ weighted.T
+    # Exact data at a few phases would otherwise drown the prior in rounding errors.
+    precision.flat[:: len(precision) + 1] *= 1 + 1e-12
+    root = lapack.dtrtri(np.linalg.cholesky(precision), lower=1)[0]
+    projections = root @ (design @ (weight * value))
+    terms = projections @ root
+    fitted = len(spread) - np.sum((root / spread) ** 2)
+    freedom = max(1 - fitted / np.count_nonzero(weight), 0.1)
+    return _Solution(terms, root, projections, value - terms @ design, freedom)
+
+
+def _surprise(design: np.ndarray, solution: _Solution, weight: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Each point's squared leave-one-out residual, over the variance that it should have."""
+    if design.shape[1] > _BLOCK:
+        return solution.residual**2 / noise  # no single point moves such a fit
+    whitened = solution.root @ design
+    curve_variance = np.einsum("ij,ij->j", whitened, whitened)
+    kept = np.maximum(1 - weight * curve_variance, 1e-9)
+    return (solution.residual / kept) ** 2 / (noise + curve_variance / kept)
+
+
+def _noise(
+    squares: np.ndarray, variance: np.ndarray, noise: np.ndarray, survey: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """The stated variances plus, for each survey, the scatter that the squared residuals call for."""
+    weight = used / noise**2
+    excess = np.bincount(survey, weight * (squares - variance)) / (np.bincount(survey, weight) + 1e-300)
+    if len(excess) > 1:
+        # A survey of a few points cannot show that it is better than the rest.
+        count = np.bincount(survey)
+        excess = np.where(count < 10, np.maximum(excess, excess[count.argmax()]), excess)
+    return variance + np.maximum(excess, _LEAST_SCATTER**2)[survey]
+
+
+def _evidence_by_order(solution: _Solution, spread: np.ndarray, surveys: int) -> np.ndarray:
+    """The log evidence of orders 0, 1, ... against order 0. Cholesky's factor nests them all."""
+    gain = 0.5 * solution.projections**2 + np.log(np.diag(solution.root) / spread)
+    return np.append(0.0, np.cumsum(gain[surveys:])[1::2])
+
+
+def _redundancy(residual: np.ndarray, noise: np.ndarray, used: np.ndarray) -> float:
+    return min(correlated_points((residual / np.sqrt(noise))[used]), max(1.0, len(residual) / 20))

@@ -1,4 +1,4 @@
-"""Judging a fit by its residuals. The period search compiles these; the Fourier fit calls them as they are."""
+"""Judging a fit by its residuals. The period search compiles these, so they use plain NumPy."""
 
 import numpy as np
 

@@ -20,16 +20,37 @@ BLANKS = (
 )
 
 
+_UNITS = {
+    **{
+        name: name
+        for name in ("d", "h", "min", "s", "mag", "mmag", "deg", "mas", "K", "Jy", "mJy", "uJy", "nJy")
+    },
+    **{"day": "d", "days": "d", "hours": "h", "degrees": "deg", "dex": "", "Msun": "solMass", "km/s": "km/s"},
+}
+_UNIT_IN_NAME = re.compile(rf"(?i)(?<=\S)\s*[(\[]({'|'.join(_UNITS)})[)\]]$")
+
+
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """A column name without its case, spaces, dashes and underscores."""
-    return re.sub(r"[\s_-]", "", name).casefold()
+    """A column name without its case, spaces, dashes, underscores and a unit in brackets."""
+    return re.sub(r"[\s_-]", "", _UNIT_IN_NAME.sub("", name)).casefold()
+
+
+def unit_of(table: Table, name: str) -> Any:
+    """A column's own unit, or else the one that ends its name, as in "Period (days)", or else None."""
+    unit, stated = getattr(table[name], "unit", None), _UNIT_IN_NAME.search(name)
+    if unit is not None or stated is None:
+        return unit
+    from astropy.units import Unit
+
+    return Unit(_UNITS.get(stated[1], _UNITS.get(stated[1].lower(), stated[1])), parse_strict="silent")
 
 
 def find_column(table: Table, *names: str) -> str | None:
     """The table's own spelling of the first of `names` that it has, or None.
 
-    Case, spaces, dashes and underscores do not matter, unless they alone tell two columns apart.
+    Case, spaces, dashes, underscores and a unit in brackets do not matter, unless they alone tell two
+    columns apart.
     """
     columns = table.colnames
     for name in names:
@@ -70,13 +91,10 @@ def numeric_column(
         What text that is not a number gives: an InputError that names the row, or NaN.
     """
     name = require_column(table, name)
-    column = table[name]
-    values, bad = to_numbers(column)
+    values, bad = to_numbers(table[name])
     if unreadable == "raise" and bad.any():
         raise not_a_number(table, name, bad)
-    return (
-        values if unit is None else convert(values, getattr(column, "unit", None), unit, f"column {name!r}")
-    )
+    return values if unit is None else convert(values, unit_of(table, name), unit, f"column {name!r}")
 
 
 def text_column(table: Table, name: str) -> np.ndarray:

@@ -43,12 +43,17 @@ def read_table(source: Any) -> Table:
         return from_frame(source.reset_index() if labelled and source.index.name not in source else source)
     if isinstance(source, Mapping) or getattr(getattr(source, "dtype", None), "names", None):
         try:
-            return Table(source)
+            return Table(_with_scalars_repeated(source) if isinstance(source, Mapping) else source)
         except (ValueError, TypeError) as error:
             raise InputError(f"these columns do not make a table: {error}") from None
     raise InputError(
         f"expected a path, a table, a DataFrame or a dict of columns, not {type(source).__name__}"
     )
+
+
+def _with_scalars_repeated(columns: Mapping[str, Any]) -> dict[str, Any]:
+    rows = max((len(values) for values in columns.values() if not np.isscalar(values)), default=1)
+    return {name: [values] * rows if np.isscalar(values) else values for name, values in columns.items()}
 
 
 def _read_file(path: Path) -> Table:

@@ -37,7 +37,7 @@ class Ranking(NamedTuple):
     steady: bool  # whether the points scatter no more than their errors
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def rank(sample: Sample, power: np.ndarray, step: float, lowest: float, highest: float) -> Ranking:
     """Score the best frequencies between `lowest` and `highest`, and any better ones outside."""
     matches = match_shapes(sample, _nominate(sample, power, step, lowest, highest), lowest, highest)

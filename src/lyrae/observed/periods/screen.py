@@ -72,6 +72,6 @@ def highest_peaks(power: np.ndarray, first: int, last: int, most: int, floor: fl
             top = here + 0.25 * (right - left) * shift
             if top > floor:
                 position[lowest], height[lowest] = k + shift, top
-                lowest = height.argmin()
+                lowest = int(height.argmin())
                 floor = max(floor, height[lowest])
     return position[height > 0]

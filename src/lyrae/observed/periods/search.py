@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -112,18 +116,33 @@ def find_period(data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_P
             curve, "no variability", message="the magnitudes do not change", searched=searched
         )
 
-    points = sample.make_sample(curve)
-    # The screen always covers the RR Lyrae range and all longer periods, so that a narrow search
-    # cannot pass off an alias as the period.
-    step, power = screen.periodogram(points, 1 / min(shortest, MIN_PERIOD))
-    condensed = sample.condense(curve, min(shortest, MIN_PERIOD))
-    few = points if condensed is curve else sample.make_sample(condensed)
-    ranking = candidates.rank(few, power, step, 1 / longest, 1 / shortest)
+    with _explaining_a_wait(first_call=not candidates.rank.signatures):
+        points = sample.make_sample(curve)
+        # The screen always covers the RR Lyrae range and all longer periods, so that a narrow search
+        # cannot pass off an alias as the period.
+        step, power = screen.periodogram(points, 1 / min(shortest, MIN_PERIOD))
+        condensed = sample.condense(curve, min(shortest, MIN_PERIOD))
+        few = points if condensed is curve else sample.make_sample(condensed)
+        ranking = candidates.rank(few, power, step, 1 / longest, 1 / shortest)
     if few is not points:
         candidates.polish(points, ranking)
     return _judge(
         PeriodResult(curve, "ok", searched=searched, _step=step, _power=power), ranking, points.span
     )
+
+
+@contextmanager
+def _explaining_a_wait(first_call: bool) -> Iterator[None]:
+    if not first_call:
+        yield
+        return
+    message = "compiling the period search, which is done once after installing"
+    timer = threading.Timer(4, print, [message], {"file": sys.stderr})
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def period_range(min_period: Any, max_period: Any) -> tuple[float, float]:

@@ -35,7 +35,7 @@ def assemble(name: str, parts: Sequence[Part], options: ReadOptions) -> LightCur
         )
         keep = np.ones(len(time), bool)
         renumbered = np.zeros(len(source.channels), np.intp)
-        for number in np.flatnonzero(np.bincount(channel)):
+        for number in np.flatnonzero(np.bincount(channel)).tolist():
             here = channel == number
             keep[here], error[here] = _vet_errors(error[here], source, source.channels[number].band, notes)
             renumbered[number] = index.setdefault(_vet_level(mag[here], source, number, notes), len(index))

@@ -38,18 +38,20 @@ UNSTATED = Clock(julian=False)
 NAMED_CLOCKS = {
     "bjd_tdb": BJD, "bjd": BJD, "hjd": HJD, "hjd_utc": HJD, "hmjd": HMJD, "mhjd": HMJD,
     "bmjd": Clock(MJD_ZERO, "tdb"), "btjd": Clock(2457000.0, "tdb"), "bkjd": Clock(2454833.0, "tdb"),
-    "time": UNSTATED, "jd": JD, "jd_utc": JD, "julian date": JD, "mjd": MJD, "obsmjd": MJD, "mjd_obs": MJD,
-    "t": UNSTATED, "date": UNSTATED, "date_obs": UNSTATED,
+    "jd": JD, "jd_utc": JD, "julian date": JD, "mjd": MJD, "obsmjd": MJD, "mjd_obs": MJD,
+    "time": UNSTATED, "t": UNSTATED, "date": UNSTATED, "date_obs": UNSTATED,
 }  # fmt: skip
 _BY_PLAIN_NAME = {plain_name(name): clock for name, clock in NAMED_CLOCKS.items()}
 
 
 def clock_in_name(name: str) -> Clock | None:
-    """The clock of a name that states its own zero, such as HJD-2450000, or None."""
-    stated = re.fullmatch(r"([a-z]+?)(24\d{5}(?:\.\d*)?)", plain_name(name))
-    if stated is None or stated[1] not in _BY_PLAIN_NAME:
+    """The clock of a name that spells it out, such as HJD-2450000 or Time (MJD), or None."""
+    plain = plain_name(name)
+    stated = re.fullmatch(r"(?:time(?=[(\[]))?[(\[]?([a-z]+)[(\[]?(24\d{5}(?:\.\d*)?)?[)\]]?", plain)
+    if stated is None or stated[1] == plain or stated[1] not in _BY_PLAIN_NAME:
         return None
-    return _BY_PLAIN_NAME[stated[1]]._replace(zero=float(stated[2]), julian=True)
+    clock = _BY_PLAIN_NAME[stated[1]]
+    return clock._replace(zero=float(stated[2]), julian=True) if stated[2] else clock
 
 
 def clock_of(name: str) -> Clock:

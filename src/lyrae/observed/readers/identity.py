@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 NO_ID = "(no id)"
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 
 
 def labels(table: Table, column: str | None) -> tuple[np.ndarray, list[str]]:
@@ -44,11 +46,12 @@ def rows_of_stars(
     column = choose(table, options.id_column, *survey.id) or find_column(table, "row")
     if column is None or (column == "row" and table["row"][-1] == 1):
         return {str(table.meta.get("OBJECT", "")): slice(None)}
-    if table[column].dtype.kind == "f" and np.any(table[column] > 2 ** np.finfo(table[column].dtype).nmant):
-        raise InputError(
-            f"the ids in column {column!r} were rounded to floats: keep them as integers or text"
-        )
     star, ids = labels(table, column)
+    # Floats and spreadsheets round long ids, and so give one id to different stars.
+    if rounded := next(filter(_ROUNDED.fullmatch, ids), None):
+        raise InputError(
+            f"the ids in column {column!r} were rounded to floats ({rounded}): keep them as text"
+        )
     if survey.name == "aavso":
         # Observers type a name in any case.
         first: dict[str, int] = {}

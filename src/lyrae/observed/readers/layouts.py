@@ -21,7 +21,7 @@ _AAVSO_UPLOAD = ("name", "date", "mag", "merr", "filt", "trans", "mtype")
 
 def unnest(table: Table) -> Table:
     """Expand a table that holds each star's points as arrays in one row, as HATS and Gaia's RAW do."""
-    nested = {}
+    nested: dict[str, list[np.ndarray]] = {}
     for name, column in table.columns.items():
         if column.ndim == 2 or (getattr(column, "dtype", None) == "O" and any(map(np.ndim, column[:100]))):
             nested |= _nested_fields(name, column)
@@ -45,8 +45,8 @@ def unnest(table: Table) -> Table:
 
 def _nested_fields(name: str, column: Any) -> dict[str, list[np.ndarray]]:
     """The arrays of a nested column, by field. A cell may be an array, a DataFrame or a list of dicts."""
-    cells = [cell if np.ndim(cell) else () for cell in column]
-    first = next((cell for cell in cells if len(cell)), ())
+    cells: list[Any] = [cell if np.ndim(cell) else () for cell in column]
+    first: Any = next((cell for cell in cells if len(cell)), ())
     if hasattr(first, "columns"):
         return {key: [np.asarray(cell[key] if len(cell) else ()) for cell in cells] for key in first.columns}
     if len(first) and isinstance(first[0], dict):

@@ -11,7 +11,7 @@ from lyrae.observed.readers import clocks
 from lyrae.observed.readers.options import ReadOptions
 from lyrae.observed.readers.surveys import LIMIT, PLAIN, Survey
 from lyrae.tables import find_column, numeric_column, text_column
-from lyrae.tables.columns import convert, list_columns, not_a_number, require_column, to_numbers
+from lyrae.tables.columns import convert, list_columns, not_a_number, require_column, to_numbers, unit_of
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -72,9 +72,10 @@ def read_times(table: Table, survey: Survey, options: ReadOptions, faults: Fault
     elif column.dtype.kind == "M" or (column.dtype.kind in "US" and _is_iso_date(text_column(table, name))):
         days, clock = _from_iso_dates(table, name), clocks.JD
     else:
-        days = convert(_numbers(table, name, faults), column.unit, "d", f"column {name!r}")
+        days = convert(_numbers(table, name, faults), unit_of(table, name), "d", f"column {name!r}")
         _check_precision(column, days, name, notes)
-    faults.append(("no time", ~np.isfinite(days)))
+    days[np.isinf(days)] = np.nan
+    faults.append(("no time", np.isnan(days)))
     if faults[-1][1].all():
         return Times(days, False, False)
 
@@ -92,7 +93,6 @@ def read_times(table: Table, survey: Survey, options: ReadOptions, faults: Fault
         | (days + zero > clocks.LATEST)
         | ((days <= 0) & (zero == clocks.MJD_ZERO))
     )
-    stray &= np.isfinite(days)
     if stray.sum() > max(1, _MOST_UNREADABLE * len(days)):
         raise InputError(
             f"column {name!r} mixes clocks: it runs from {finite.min():.10g} to {finite.max():.10g}"
@@ -114,7 +114,7 @@ def _from_iso_dates(table: Table, name: str) -> np.ndarray:
         raise InputError(f"column {name!r}: {str(text[bad][0])!r} is not a date like 2024-03-09T21:30:00")
     if np.strings.str_len(text).max() <= len("2024-03-09"):
         raise InputError(f"column {name!r} holds dates with no time of day")
-    return np.asarray(dates.to_julian_date(), np.float64)
+    return np.array(dates.to_julian_date(), np.float64)
 
 
 def _check_precision(column: np.ndarray, days: np.ndarray, name: str, notes: list[str]) -> None:
@@ -161,6 +161,8 @@ def read_magnitudes(table: Table, survey: Survey, options: ReadOptions, faults: 
         return _from_flux(table, flux_name, error_name, survey, faults)
 
     mag = _numbers(table, mag_name, faults, marked=True)
+    if unit_of(table, mag_name) == "mmag":
+        mag /= 1000
     # Surveys write 99.99, -99.99, 100 and the like where there is no measurement.
     missing = ~((mag > -9.9) & (mag < 40))
     if len(np.unique(mag[missing & np.isfinite(mag)])) > max(10, len(mag) / 2):
@@ -170,7 +172,9 @@ def read_magnitudes(table: Table, survey: Survey, options: ReadOptions, faults: 
     faults.append(("no magnitude", missing))
     own_errors = [pattern.format(mag_name) for pattern in _FLUX_ERRORS]
     if error_name := choose(table, options.error_column, *own_errors, *survey.magerr, *PLAIN.magerr):
-        error = convert(_numbers(table, error_name, faults), table[error_name].unit, "mag", repr(error_name))
+        error = convert(
+            _numbers(table, error_name, faults), unit_of(table, error_name), "mag", repr(error_name)
+        )
     elif flux_name and (error_name := find_column(table, *usual_errors)):
         error = _from_flux(table, flux_name, error_name, survey, []).error
     else:
@@ -180,12 +184,12 @@ def read_magnitudes(table: Table, survey: Survey, options: ReadOptions, faults: 
 
 def _from_flux(table: Table, name: str, error_name: str | None, survey: Survey, faults: Faults) -> Magnitudes:
     flux = _numbers(table, name, faults)
-    unit = table[name].unit
+    unit = unit_of(table, name)
     error = np.full(len(flux), np.nan)
     if error_name:
         error = _numbers(table, error_name, faults)
         if unit is not None:
-            error = convert(error, table[error_name].unit, unit, f"column {error_name!r}")
+            error = convert(error, unit_of(table, error_name), unit, f"column {error_name!r}")
     usable = np.isfinite(flux) & (flux > 0)
     if np.count_nonzero(flux <= 0) > 0.3 * np.count_nonzero(np.isfinite(flux)):
         raise InputError(f"much of column {name!r} is negative: a difference flux cannot give magnitudes")
@@ -210,8 +214,8 @@ def name_bare_values(table: Table, options: ReadOptions) -> None:
         low, middle, high = values[[len(values) // 20, len(values) // 2, -1 - len(values) // 20]]
         if not 5 < middle < 28 or (high - low > 2.2 and "band" not in table.colnames):
             raise InputError(
-                f"no header says what the second column is, and {low:.4g} to {high:.4g} does not look like an "
-                "RR Lyrae star's magnitudes: say flux=True (--flux) or flux=False (--no-flux)"
+                f"no header says what the second column is, and {low:.4g} to {high:.4g} does not look "
+                "like an RR Lyrae star's magnitudes: say flux=True (--flux) or flux=False (--no-flux)"
             )
     table.rename_column("value", "flux" if options.flux else "mag")
     if "error" in table.colnames and not options.flux:

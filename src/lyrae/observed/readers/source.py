@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lyrae.errors import InputError
-from lyrae.observed.lightcurve import UNKNOWN_BAND, Channel
+from lyrae.observed.lightcurve import UNKNOWN_BAND, Channel, LightCurve
 from lyrae.observed.readers import identity, layouts, measurements, surveys
 from lyrae.observed.readers.measurements import Faults, choose
 from lyrae.observed.readers.options import ReadOptions
@@ -56,7 +56,7 @@ class Source:
 def source_name(source: Any) -> str:
     """What to call a star whose table does not name it."""
     if not isinstance(source, str | os.PathLike):
-        return "star"
+        return source.id if isinstance(source, LightCurve) else "star"
     name = Path(source).name.removesuffix(".gz")
     # The dot of a name such as 085258+2348.0 starts no ending.
     return re.sub(r"(?<=.)\.[A-Za-z]\w*$", "", name)
@@ -64,7 +64,7 @@ def source_name(source: Any) -> str:
 
 def load(source: Any, options: ReadOptions) -> Source:
     """Read a path or a table. The errors of a file start with its path."""
-    table = read_table(source)
+    table = read_table(dict(source.to_table()) | source.known if isinstance(source, LightCurve) else source)
     if not isinstance(source, str | os.PathLike):
         return _understand(table, None, options)
     try:
@@ -101,8 +101,8 @@ def _understand(table: Table, path: Path | None, options: ReadOptions) -> Source
     for reason, rows in reversed(faults):
         fault[rows] = reasons.index(reason)
     return Source(
-        source_name(path), times.days, values.mag, values.error, channel, channels, fault, reasons, known, stars,
-        survey, times.dated, times.on_earth, notes,
+        source_name(path), times.days, values.mag, values.error, channel, channels, fault, reasons,
+        known, stars, survey, times.dated, times.on_earth, notes,
     )  # fmt: skip
 
 
@@ -117,7 +117,7 @@ def _identify(
     unnamed = header == "none" or (
         header == "comment" and not measurements.time_column(table, survey or surveys.PLAIN, options)
     )
-    if options.time_column or not (unnamed or uploaded):
+    if options.time_column or options.mag_column or options.flux_column or not (unnamed or uploaded):
         return table, survey or named or surveys.PLAIN
     if header == "comment" and not uploaded and find_column(table, *surveys.PLAIN.mag, *surveys.PLAIN.flux):
         return table, survey or named or surveys.PLAIN

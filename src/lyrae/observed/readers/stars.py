@@ -68,7 +68,7 @@ class Stars:
                 ids_by_name[name].update(inside)
         members = defaultdict(list)
         for number, (name, inside) in enumerate(zip(names, ids, strict=True)):
-            if not isinstance(self._sources[number], str | os.PathLike) and len(names) > 1:
+            if not isinstance(self._sources[number], str | os.PathLike | LightCurve) and len(names) > 1:
                 name = f"star {number + 1}"
             # A file that names no star is the star of its namesake that does.
             fallback = next(iter(ids_by_name[name])) if len(ids_by_name.get(name, ())) == 1 else name
@@ -137,8 +137,9 @@ def read_stars(
     """Read any number of stars from a path, a table, or a list of them.
 
     Each source is its own star unless it has an id column. Sources whose ids or file names match are
-    joined, `one_star` joins everything, and `id` takes one. Memory does not grow with the number of files, but each
-    file is held whole while its stars are read. The options are those of `ReadOptions`.
+    joined, `one_star` joins everything, and `id` takes one. Memory does not grow with the number of
+    files, but each file is held whole while its stars are read.
+    The options are those of `ReadOptions`.
     """
     return Stars(sources, ReadOptions(**options), one_star, id, progress)
 

@@ -61,7 +61,7 @@ class Survey:
     flux_zero: float | None = None  # the magnitude of unit flux, if the flux is calibrated
     band: Names = ("band", "filter", "passband", "bandpass", "filt", "phot_filter", "filter_name")
     only_band: str | None = None
-    band_names: dict[str, str] = field(default_factory=dict)
+    band_names: dict[str, str] = field(default_factory=lambda: {"Rc": "R", "Ic": "I"})
     standard_bands: Names | None = None  # those with a standard zero point; None for all
     id: Names = ("id", "star", "star_id", "star_name", "source_id", "object_id", "name", "object")
     same_star_arcsec: float = 0.0  # where one star has several ids, those this close are joined
@@ -75,7 +75,7 @@ def _prefixed(prefix: str, letters: str = "ugrizy") -> dict[str, str]:
 
 
 PLAIN = Survey()
-_SPACE = Survey(flux=("pdcsap_flux", "flux", "sap_flux"), mag=(), standard_bands=())
+_SPACE = Survey(flux=("flux", "pdcsap_flux", "sap_flux"), mag=(), standard_bands=())
 _KEPLER_FLAGS = _bits(1130799)  # lightkurve's default masks
 _TESS_FLAGS = _bits(17087)
 _AAVSO_SLOAN = {f"S{letter.upper()}": band for letter, band in _prefixed("sdss", "ugriz").items()}

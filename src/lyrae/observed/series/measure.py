@@ -13,11 +13,11 @@ from lyrae.observed.readers.stars import as_light_curve
 from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
 from lyrae.observed.series.metallicity import photometric_feh
 from lyrae.observed.series.parameters import Convention, check_form, describe, fine_waves, measure_curves
-from lyrae.observed.series.regression import Series, fit_series, highest_order
+from lyrae.observed.series.regression import GAPPY, Series, fit_series, highest_order, widest_gap
 from lyrae.observed.series.results import BandFit, FourierResult
 
 MIN_POINTS = 7
-_GAPPY, _UNCOVERED = 0.2, 0.5  # the widest stretch of the cycle with no point
+_UNCOVERED = 0.5  # of a cycle
 _SIGNIFICANT = 3.0  # log odds
 
 
@@ -78,7 +78,7 @@ def _fit_band(fit: BandFit, order: int | None) -> BandFit:
         )
     time_zero = float(points.time[len(points) // 2])
     phase = (points.time - time_zero) / fit.period % 1
-    if (gap := _widest_gap(phase)) > _UNCOVERED:
+    if (gap := widest_gap(phase)) > _UNCOVERED:
         return replace(fit, status="no coverage", message=f"{gap:.0%} of the cycle has no points")
 
     survey, errors = np.argsort(ranked)[points.channel], points.filled_errors()
@@ -101,37 +101,35 @@ def _fit_band(fit: BandFit, order: int | None) -> BandFit:
     if explained < LEAST_EXPLAINED:
         message = f"the series explains only {explained:.0%} of the variation: check the period"
         return replace(fit, status="poor fit", message=message)
-    if (gap := _widest_gap(phase[series.used])) > _GAPPY:
+    gap = widest_gap(phase[series.used])
+    if gap > GAPPY or (gap > GAPPY / 2 and fit.amplitude_err > 0.15 * fit.amplitude):
         return replace(fit, status="gappy", message=f"{gap:.0%} of the cycle has no points")
-    return _with_feh(fit) if fit.calibrated else fit
-
-
-def _widest_gap(phase: np.ndarray) -> float:
-    ordered = np.sort(phase)
-    return float(np.diff(ordered, append=ordered[0] + 1).max())
+    return _with_feh(fit) if fit.calibrated else fit  # a band that is not standard has its own phi31
 
 
 def _with_errors(series: Series, convention: Convention) -> dict[str, float]:
-    """The parameters, with errors from moving the series one sigma each way along each of its axes."""
-    trials = series.coefficients + np.vstack([0 * series.root[:1], series.root, -series.root])
-    described = describe(trials, trials @ fine_waves(len(series.coefficients) // 2), convention)
+    """The parameters, with errors from moving the likely series one sigma each way along each of its axes."""
+    fitted = np.zeros(len(series.likely))
+    fitted[: len(series.coefficients)] = series.coefficients
+    trials = np.vstack([fitted, series.likely, series.likely + series.root, series.likely - series.root])
+    described = describe(
+        trials[:, : len(series.coefficients)], trials @ fine_waves(len(fitted) // 2), convention
+    )
     values = np.array(list(described.values()))
-    change = values[:, 1:] - values[:, :1]
+    change = np.delete(values - values[:, 1:2], 1, axis=1)
     turn = np.array(
         [2 * np.pi if name[:3] == "phi" else name in ("phase_of_maximum", "rise_time") for name in described]
     )
     cyclic = turn > 0
     change[cyclic] -= turn[cyclic, None] * np.rint(change[cyclic] / turn[cyclic, None])
-    errors = np.sqrt(np.sum(change**2, axis=1) / 2)
+    errors = np.sqrt(change[:, 0] ** 2 + np.sum(change[:, 1:] ** 2, axis=1) / 2)
     names = [*described, *(f"{name}_err" for name in described)]
     return dict(zip(names, [*values[:, 0].tolist(), *errors.tolist()], strict=True))
 
 
 def _with_feh(fit: BandFit) -> BandFit:
     sine_phi31 = fit.phi31 - (np.pi if fit.convention == "cosine" else 0)
-    feh, error = photometric_feh(
-        fit.band, fit.period, fit.R21, sine_phi31, fit.parameters.get("phi31_err", 0.0)
-    )
+    feh, error = photometric_feh(fit.band, fit.period, fit.parameters | {"phi31": sine_phi31})
     return replace(fit, parameters=fit.parameters | {"feh": feh, "feh_err": error})
 
 
@@ -145,7 +143,7 @@ def _measure_models(models: Any, period: Any, order: int | None, convention: Con
     phases = len(phase) - closed
     if not np.allclose(np.diff(phase), 1 / phases):
         raise InputError("model curves must be sampled at even phases over one whole cycle")
-    days = models.period if period is None else in_days(period, "period")
+    days: Any = models.period if period is None else in_days(period, "period")
     fits = {}
     for band, mag in models.mag.items():
         parameters = {

@@ -12,12 +12,15 @@ import numpy as np
 from lyrae.observed.residuals import correlated_points
 from lyrae.observed.series.parameters import waves
 
+GAPPY = 0.2  # of a cycle
 _HIGHEST_CHOSEN = 20
+_SPARE_HARMONICS = 3
+_ORDER_ACROSS_GAPS = 8
 _PRIOR_FIRST, _PRIOR_SECOND, _PRIOR_FALL = 1.5, 0.5, 0.75  # in units of the rough semi-amplitude
 _ZERO_POINT_SPREAD = 0.1  # mag, between surveys that are both calibrated
 _FREE = 30.0  # mag
 _TAILS = 4.0
-_OUTLIER = 4.5  # sigma
+_OUTLIER, _SUSPECT_OUTLIER = 4.5, 3.0  # sigma
 _ROBUST_STEPS = 4
 _LEAST_SCATTER = 1e-6
 _BLOCK = 20_000
@@ -27,7 +30,8 @@ class Series(NamedTuple):
     """A fitted series."""
 
     coefficients: np.ndarray
-    root: np.ndarray  # the coefficients' covariance is root.T @ root
+    likely: np.ndarray  # the coefficients, of the same order or higher, on which the errors are centred
+    root: np.ndarray  # their covariance is root.T @ root
     offsets: np.ndarray  # of each survey from the reference one
     used: np.ndarray  # False for outliers
     residual: np.ndarray
@@ -45,6 +49,12 @@ class _Solution(NamedTuple):
 def highest_order(points: int) -> int:
     """The highest order that so many points can support."""
     return (points - 3) // 2
+
+
+def widest_gap(phase: np.ndarray) -> float:
+    """The longest stretch of the cycle that has no point."""
+    ordered = np.sort(phase)
+    return float(np.diff(ordered, append=ordered[0] + 1).max())
 
 
 def fit_series(
@@ -67,7 +77,7 @@ def fit_series(
     low, high = np.percentile(value, [10, 90])
     scale = max(0.55 * (high - low), 0.2 * np.median(error), 1e-5)
 
-    flexible = max(order or 1, min(max(len(mag) // 4, 6), _HIGHEST_CHOSEN))
+    flexible = max(order or 1, min(max(len(mag) // 4, 8), _HIGHEST_CHOSEN))
     harmonic = np.repeat(np.arange(flexible), 2)
     spread = np.concatenate(
         [
@@ -82,20 +92,25 @@ def fit_series(
 
     used, noise, solution = _without_outliers(design, value, error**2, survey, spread, scale)
     evidence = _evidence_by_order(solution, spread, surveys) / _redundancy(solution.residual, noise, used)
+    # A chosen order stands for the whole curve, so its errors must allow for the harmonics left out.
+    spare = _SPARE_HARMONICS if order is None else 0
     if order is None:
-        most = max(1, min(flexible, highest_order(np.count_nonzero(used))))
-        least = min(3, most)
+        most = max(1, min(flexible, highest_order(int(used.sum()))))
+        # A short series swings wide in a gap. A long one is left to the prior there, and stays near.
+        least = min(_ORDER_ACROSS_GAPS if widest_gap(phase[used]) > GAPPY else 3, most)
         order = least + int(np.argmax(evidence[least : most + 1]))
     terms = surveys + 2 * order
     for _ in range(3):
         solution = _solve(design[:terms], value, used / noise, spread[:terms])
         noise = _noise(solution.residual**2 / solution.freedom, error**2, noise, survey, used)
 
-    coefficients = solution.terms[surveys - 1 :].copy()
-    coefficients[0] += level[0]
-    root = solution.root[:, surveys - 1 :] * np.sqrt(_redundancy(solution.residual, noise, used))
+    fuller = _solve(design[: terms + 2 * spare], value, used / noise, spread[: terms + 2 * spare])
+    coefficients, likely = (
+        np.append(s.terms[surveys - 1] + level[0], s.terms[surveys:]) for s in (solution, fuller)
+    )
+    root = fuller.root[:, surveys - 1 :] * np.sqrt(_redundancy(solution.residual, noise, used))
     offsets = np.append(0.0, solution.terms[: surveys - 1]) + level - level[0]
-    return Series(coefficients, root, offsets, used, solution.residual, float(evidence[1:].max()))
+    return Series(coefficients, likely, root, offsets, used, solution.residual, float(evidence[1:].max()))
 
 
 def _without_outliers(
@@ -111,16 +126,22 @@ def _without_outliers(
     A point is judged by what the others predict for it. One that is alone in its part of the cycle
     is then not fitted away, and not rejected either unless no plausible curve could reach it.
     """
-    everything = np.ones(len(value), bool)
     noise = variance + (0.1 * scale) ** 2
-    trust = 1 / np.maximum(1, (value / (2.5 * scale)) ** 4)
+    # A point far outside the range of the rest has to be vouched for by its neighbours.
+    low, high = np.percentile(value, [10, 90])
+    suspect = (value > high + 0.8 * scale) | (value < low - 1.5 * scale)
+    trust = np.where(suspect, 1e-3, 1.0)
+    # A gap in phase may hide a narrow maximum, but RR Lyrae stars have no narrow minimum.
+    leeway = np.where(suspect, np.where(value > high, 0.3, 0.6) * scale, np.inf) ** 2
     for _ in range(_ROBUST_STEPS):
         solution = _solve(design, value, trust / noise, spread)
-        surprise = _surprise(design, solution, trust / noise, noise)
+        surprise = _surprise(design, solution, trust / noise, noise, leeway)
         trust = (_TAILS + 1) / (_TAILS + surprise)
-        noise = _noise(trust * surprise * noise, variance, noise, survey, everything)
+        doubted = suspect & (surprise > _SUSPECT_OUTLIER**2)
+        noise = _noise(trust * surprise * noise, variance, noise, survey, ~doubted)
+        trust[doubted] = 0
     # Student's scale is below the standard deviation. Many points also reach further by chance.
-    used = surprise < 1.2 * max(_OUTLIER**2, 2 * np.log(len(value)) + 6)
+    used = ~doubted & (surprise < 1.2 * max(_OUTLIER**2, 2 * np.log(len(value)) + 6))
     solution = _solve(design, value, used / noise, spread)
     noise = _noise(solution.residual**2 / solution.freedom, variance, noise, survey, used)
     return used, noise, _solve(design, value, used / noise, spread)
@@ -143,14 +164,16 @@ def _solve(design: np.ndarray, value: np.ndarray, weight: np.ndarray, spread: np
     return _Solution(terms, root, projections, value - terms @ design, freedom)
 
 
-def _surprise(design: np.ndarray, solution: _Solution, weight: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Each point's squared leave-one-out residual, over the variance that it should have."""
+def _surprise(
+    design: np.ndarray, solution: _Solution, weight: np.ndarray, noise: np.ndarray, leeway: np.ndarray
+) -> np.ndarray:
+    """Each point's squared leave-one-out residual, over its noise plus the curve's variance up to `leeway`."""
     if design.shape[1] > _BLOCK:
         return solution.residual**2 / noise  # no single point moves such a fit
     whitened = solution.root @ design
     curve_variance = np.einsum("ij,ij->j", whitened, whitened)
     kept = np.maximum(1 - weight * curve_variance, 1e-9)
-    return (solution.residual / kept) ** 2 / (noise + curve_variance / kept)
+    return (solution.residual / kept) ** 2 / (noise + np.minimum(curve_variance / kept, leeway))
 
 
 def _noise(

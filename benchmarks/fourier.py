@@ -25,7 +25,8 @@ def summary(values):
     """The median, and the standard deviation as the median absolute deviation gives it."""
     values = values[np.isfinite(values)]
     middle = np.median(values)
-    return f"{len(values):5} stars, median {middle:+.3f}, scatter {1.4826 * np.median(np.abs(values - middle)):.3f}"
+    scatter = 1.4826 * np.median(np.abs(values - middle))
+    return f"{len(values):5} stars, median {middle:+.3f}, scatter {scatter:.3f}"
 
 
 def against_ogle():
@@ -41,13 +42,12 @@ def against_ogle():
     for name, column in columns.items():
         theirs = np.where(catalogue[column] > 0, catalogue[column], np.nan)
         ours, errors = ([getattr(fit, key) for fit in fits] for key in (name, f"{name}_err"))
-        print(
-            f"  {name:9} {summary(difference(name, np.array(ours), theirs))}, our error {np.nanmedian(errors):.3f}"
-        )
+        misses = difference(name, np.array(ours), theirs)
+        print(f"  {name:9} {summary(misses)}, our error {np.nanmedian(errors):.3f}")
 
 
 def against_paper():
-    print("Order 5, less the observed columns of Table 6 of Kumar et al. (2023), for its LMC stars")
+    print("Order 5, less the observed columns of Table 6 of Kumar et al. (2023), five LMC stars a band")
     table = read_table(DATA / "reference" / "paper_table6.csv")
     for band in "IV":
         rows = table[(table["band"] == band) & np.strings.startswith(table["id"], "LMC")]
@@ -60,9 +60,7 @@ def against_paper():
             ours, errors = (np.array([getattr(fit, key) for fit in fits]) for key in (name, f"{name}_err"))
             miss = difference(name, ours, np.array(rows[column]))
             sigmas = np.abs(miss) / np.hypot(errors, rows[f"e_{column}"])
-            print(
-                f"  {band} {name:14} {len(rows)} stars, median {np.median(miss):+.3f}, worst {sigmas.max():.1f} sigma"
-            )
+            print(f"  {band} {name:14} median {np.median(miss):+.3f}, worst {sigmas.max():.1f} sigma")
 
 
 def metallicities():

@@ -104,9 +104,7 @@ def simulated(random, points, name="simulated", varying=True):
 
 
 def error_bars():
-    print(
-        "\n500 simulated stars each\n          points  right  ok  ok but wrong  within 1 sigma  constant stars called ok"
-    )
+    print("\npoints, 500 stars  right   ok  ok but wrong  within 1 sigma  constant, yet ok")
     random = np.random.default_rng(1)
     for points in (15, 30, 300):
         truth, curves = zip(*(simulated(random, points) for _ in range(500)), strict=True)

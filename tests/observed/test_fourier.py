@@ -17,8 +17,9 @@ def test_star_s_from_any_epoch(star, start, order):
     columns = star.observed(1000, start=start)
     sine, cosine = (fourier(columns, star.period, order, convention=name) for name in ("sine", "cosine"))
     for fit, name, expected in (
-        (sine, "phi21", 2.761), (sine, "phi31", 5.719), (cosine, "phi21", 4.332), (cosine, "phi31", 2.577),
-        (sine, "R21", 0.516), (sine, "amplitude", 0.882), (sine, "mean", 14.970), (sine, "magnitude_mean", 15),
+        (sine, "phi21", 2.761), (sine, "phi31", 5.719), (cosine, "phi21", 4.332),
+        (cosine, "phi31", 2.577), (sine, "R21", 0.516), (sine, "amplitude", 0.882), (sine, "mean", 14.970),
+        (sine, "magnitude_mean", 15),
     ):  # fmt: skip
         assert abs(getattr(fit, name) - expected) < 3 * getattr(fit, f"{name}_err") + 0.0005 < 0.06
     assert sine.epoch / star.period % 1 == pytest.approx(0.626, abs=0.004)
@@ -92,6 +93,10 @@ def test_what_cannot_be_measured_is_nan_with_a_reason(star):
         fit = fourier(columns, period)
         assert (fit.status, np.isnan(fit.amplitude)) == (status, True)
     assert fourier(star.observed(), 0.61).status in ("no variability", "poor fit")
+
+
+def test_a_doubled_period_is_flagged(star):
+    assert fourier(star.observed(), 2 * star.period).status == "double peak"
 
 
 def test_surveys_of_one_band_get_their_own_zero_points(star):

@@ -85,7 +85,8 @@ def test_gaia_layouts_agree(points, save, tmp_path):
         )
     )  # fmt: skip
     columns = {
-        "g_transit_time": gaia, "g_transit_mag": mag, "g_transit_flux": flux, "g_transit_flux_error": flux / 100,
+        "g_transit_time": gaia, "g_transit_mag": mag, "g_transit_flux": flux,
+        "g_transit_flux_error": flux / 100,
         "bp_obs_time": gaia + 1e-3, "bp_mag": mag, "bp_flux": flux, "bp_flux_error": flux / 100,
         "rp_obs_time": mag * np.nan, "rp_mag": mag * np.nan, "variability_flag_g_reject": flags,
     }  # fmt: skip

@@ -16,7 +16,8 @@ _CONTENDERS = 12
 _FINALISTS = 6
 _NUDGES = np.array([-0.18, -0.09, 0.09, 0.18])  # in peak widths; harmonics pull a sinusoid's peak aside
 _STRETCHES = 10
-_NIGHTLY_LUCK = 0.25  # the chance that a night lands on the curve at a wrong frequency
+_NIGHTLY_LUCK = 0.25  # the chance that one visit lands on the curve at a wrong frequency
+_STEADY_DAYS = 3650.0
 _PRIOR_AREA = 1.3  # per day: the integral of a shape's prior density over frequency
 _BINARY_PRIOR = 0.002
 _BINARY_ASYMMETRY = 0.1  # the expected size of a binary's odd harmonics, against its main one
@@ -83,7 +84,7 @@ def polish(sample: Sample, ranking: Ranking) -> None:
 @njit(cache=True)
 def _nominate(sample: Sample, power: np.ndarray, step: float, lowest: float, highest: float) -> np.ndarray:
     """The highest peaks in the range and a few on each side. Sparse data need the most."""
-    most = min(max(100_000 // sample.runs**2, 30), 2000)
+    most = min(max(100_000 // len(sample.run_start) ** 2, 30), 2000)
     first, last = int(lowest / step), min(int(highest / step) + 2, len(power))
     top = first
     for k in range(first, last):
@@ -116,7 +117,10 @@ def _best(matches: np.ndarray, most: int, margin: float, lowest: float, highest:
 @njit(cache=True)
 def _redundancy(sample: Sample, fit: Refined) -> float:
     """How many points count as one. Different nights are taken to be independent at the least."""
-    return min(_correlated_points(fit.residual[sample.in_time_order]), max(4, len(sample.time) / sample.runs))
+    return min(
+        _correlated_points(fit.residual[sample.in_time_order]),
+        max(4, len(sample.time) / len(sample.run_start)),
+    )
 
 
 @njit(cache=True)
@@ -141,9 +145,22 @@ def _frequency_error(sample: Sample, fit: Refined, redundancy: float) -> float:
 
 @njit(cache=True)
 def _lucky_folds(sample: Sample, bandwidth: float) -> float:
-    """However precise its points, a night has its own zero point, and a few nights fit many periods."""
-    free = 2 + len(sample.looseness)  # an amplitude, an angle and each channel's mean
-    return max(sample.span * bandwidth, 1.0) * _NIGHTLY_LUCK ** max(sample.runs - free, 0)
+    """However precise its points, a night has its own zero point, and a few nights fit many periods.
+
+    A longer night pins the phase more closely. Periods drift, so only the best decade's nights count.
+    """
+    constraint = np.log(np.sqrt(np.maximum(sample.run_visits, 1.0)) / _NIGHTLY_LUCK)
+    best = total = 0.0
+    first = 0
+    for run, start in enumerate(sample.run_start):
+        total += constraint[run]
+        while sample.run_start[first] < start - _STEADY_DAYS:
+            total -= constraint[first]
+            first += 1
+        best = max(best, total)
+    # One night sets the angle. The amplitude and each channel's mean use up some more.
+    spare = best - constraint.max() + (1 + len(sample.looseness)) * np.log(_NIGHTLY_LUCK)
+    return max(sample.span * bandwidth, 1.0) * np.exp(-max(spare, 0.0))
 
 
 @njit(cache=True)

@@ -34,7 +34,8 @@ class Sample(NamedTuple):
     in_time_order: np.ndarray  # indices that sort the points by time
     span: float
     visits: float  # distinct moments, counting all channels together
-    runs: int  # distinct nights, or quarter days of unbroken data
+    run_start: np.ndarray  # the first time of each night, or of each quarter day of unbroken data
+    run_visits: np.ndarray
 
 
 def make_sample(curve: LightCurve) -> Sample:
@@ -117,15 +118,27 @@ def _make_sample(
         for i in range(first, last):
             value[i] = (value[i] - moment / total) / scale
 
-    neighbours, visits = np.empty(size), 0.0
+    neighbours, run_start, run_visits, runs = np.empty(size), np.empty(size), np.zeros(size), 0
     _count_neighbours(time, neighbours)
-    for count_here in neighbours:
-        visits += 1 / count_here
-    runs, start = 0, -np.inf
-    for moment in time:
-        if moment > start + _RUN:
-            runs, start = runs + 1, moment
-    return Sample(days, value, variance, weight, edges, looseness, place, time[-1] - time[0], visits, runs)
+    for i in range(size):
+        if runs == 0 or time[i] > run_start[runs - 1] + _RUN:
+            run_start[runs] = time[i]
+            runs += 1
+        run_visits[runs - 1] += 1 / neighbours[i]
+    span, visits = time[-1] - time[0], run_visits.sum()
+    return Sample(
+        days,
+        value,
+        variance,
+        weight,
+        edges,
+        looseness,
+        place,
+        span,
+        visits,
+        run_start[:runs],
+        run_visits[:runs],
+    )
 
 
 @njit(cache=True)

@@ -18,6 +18,7 @@ from lyrae.observed.series.results import BandFit, FourierResult
 
 MIN_POINTS = 7
 _UNCOVERED = 0.5  # of a cycle
+_SECOND_PEAK = 0.25  # of the amplitude; the bump before an RRab's minimum is well under this
 _SIGNIFICANT = 3.0  # log odds
 
 
@@ -101,10 +102,20 @@ def _fit_band(fit: BandFit, order: int | None) -> BandFit:
     if explained < LEAST_EXPLAINED:
         message = f"the series explains only {explained:.0%} of the variation: check the period"
         return replace(fit, status="poor fit", message=message)
+    if _second_peak(series.coefficients @ fine_waves(harmonics)) > _SECOND_PEAK * fit.amplitude:
+        message = "the curve has a second maximum: look for a bad point in a gap, or a doubled period"
+        return replace(fit, status="double peak", message=message)
     gap = widest_gap(phase[series.used])
     if gap > GAPPY or (gap > GAPPY / 2 and fit.amplitude_err > 0.15 * fit.amplitude):
         return replace(fit, status="gappy", message=f"{gap:.0%} of the cycle has no points")
     return _with_feh(fit) if fit.calibrated else fit  # a band that is not standard has its own phi31
+
+
+def _second_peak(curve: np.ndarray) -> float:
+    """The most that the star brightens again on either way from maximum to minimum light."""
+    curve = np.roll(curve, -curve.argmin())
+    ways = curve[: curve.argmax() + 1], curve[: curve.argmax() - 1 : -1]
+    return max(np.max(np.maximum.accumulate(way) - way) for way in ways)
 
 
 def _with_errors(series: Series, convention: Convention) -> dict[str, float]:
@@ -139,9 +150,8 @@ def _without_feh(fit: BandFit) -> BandFit:
 
 def _measure_models(models: Any, period: Any, order: int | None, convention: Convention) -> FourierResult:
     phase = np.asarray(models.phase, np.float64)
-    closed = len(phase) > 1 and np.isclose(phase[-1] - phase[0], 1)
-    phases = len(phase) - closed
-    if not np.allclose(np.diff(phase), 1 / phases):
+    phases = len(phase) - (phase.ndim == 1 and len(phase) > 1 and bool(np.isclose(np.ptp(phase), 1)))
+    if phase.ndim != 1 or not np.allclose(np.diff(phase), 1 / phases):
         raise InputError("model curves must be sampled at even phases over one whole cycle")
     days: Any = models.period if period is None else in_days(period, "period")
     fits = {}

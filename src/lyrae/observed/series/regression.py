@@ -167,7 +167,7 @@ def _solve(design: np.ndarray, value: np.ndarray, weight: np.ndarray, spread: np
 def _surprise(
     design: np.ndarray, solution: _Solution, weight: np.ndarray, noise: np.ndarray, leeway: np.ndarray
 ) -> np.ndarray:
-    """Each point's squared leave-one-out residual, over its noise plus the curve's variance up to `leeway`."""
+    """Each point's squared leave-one-out residual, over its noise plus the curve's (up to `leeway`)."""
     if design.shape[1] > _BLOCK:
         return solution.residual**2 / noise  # no single point moves such a fit
     whitened = solution.root @ design

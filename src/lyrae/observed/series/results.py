@@ -36,6 +36,7 @@ class BandFit:
     `status` is "ok", or one of the following, which `message` explains:
 
     - "gappy": the data leave the curve uncertain somewhere. Heed the errors.
+    - "double peak": the curve has a second maximum, as no RR Lyrae star does.
     - "poor fit": the series explains under half of the variation.
     - "too few points", "no coverage", "no variability": there is no series.
     - The period search's status, if the period had to be found and is in doubt.

@@ -9,6 +9,10 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that a prediction does not wait for libraries it does not need.
 _HOMES = {
+    "predict": "lyrae.prediction",
+    "simulate": "lyrae.simulation",
+    "Curve": "lyrae.curve",
+    "load_emulator": "lyrae.emulator.model",
     "read": "lyrae.observed",
     "find_period": "lyrae.observed",
     "fourier": "lyrae.observed",

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyrae.errors import InputError
+from lyrae.errors import DomainError, InputError
 
 MODES = ("F", "1O")
+# In place of an index into MODES: whichever is stable.
+ANY_MODE = -1
 MODE_NAMES = {"F": "fundamental mode", "1O": "first overtone"}
 
 # Asplund et al. (2005), as in equation 12 of Kumar et al. (2023).
@@ -65,9 +67,9 @@ _FEH_NODES = np.concatenate([[-12.0], np.linspace(-1, 0, 201), [3.0]])
 _METALLICITY_NODES = _FEH_NODES + np.log10(_alpha_boost(default_alpha_fe(_FEH_NODES)))
 
 
-def feh_of(z: ArrayLike, y: ArrayLike, alpha_fe: ArrayLike | None = None) -> np.ndarray:
+def feh_of(z: Any, y: Any, alpha_fe: ArrayLike | None = None) -> np.ndarray:
     """[Fe/H] of a composition: the inverse of `composition`."""
-    metallicity = np.log10(z / ((1.0 - np.add(y, z)) * SOLAR_Z_OVER_X))
+    metallicity = np.log10(z / ((1.0 - y - z) * SOLAR_Z_OVER_X))
     if alpha_fe is None:
         return np.interp(metallicity, _METALLICITY_NODES, _FEH_NODES)
     return metallicity - np.log10(_alpha_boost(alpha_fe))
@@ -110,3 +112,25 @@ def out_of_range(name: str, value: float, low: float, high: float, whose: str) -
     if name == "z" and value < 0:
         return f"{reason}; z is a mass fraction, and [Fe/H] goes in feh"
     return reason
+
+
+# Where the solver has been seen to work, with a margin. Emulators cover less.
+SOLVER_RANGES = {
+    "mass": (0.3, 1.2),
+    "logl": (1.2, 2.3),
+    "teff": (4500.0, 8500.0),
+    "z": (1e-6, 0.04),
+    "y": (0.15, 0.45),
+    "eddy_viscosity": (0.02, 2.0),
+    "radiative_cooling": (0.0, 8.0),
+    "mixing_length": (0.5, 3.5),
+    "turbulent_pressure": (0.0, 1.5),
+    "turbulent_flux": (0.0, 0.1),
+    "convective_flux": (0.1, 3.0),
+}
+
+
+def check_for_solver(name: str, value: float) -> None:
+    low, high = SOLVER_RANGES[name]
+    if not low <= value <= high:
+        raise DomainError(out_of_range(name, value, low, high, "the solver's"))

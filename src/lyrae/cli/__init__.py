@@ -11,8 +11,15 @@ from lyrae import __version__
 from lyrae.errors import InputError, MissingExtraError
 
 COMMANDS = {
+    "predict": "a light curve from stellar parameters, in microseconds",
+    "simulate": "a light curve from the hydrodynamic solver",
     "period": "find the periods of observed light curves",
     "fourier": "measure the shapes of observed light curves",
+    "grid": "compute a grid of models, or import another code's",
+    "train": "train an emulator on a grid",
+    "tune": "search for the best network of the paper's kind",
+    "templates": "a library of model light curves",
+    "validate": "measure an emulator's errors on models it has not seen",
 }
 
 

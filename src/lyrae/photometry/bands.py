@@ -24,6 +24,8 @@ def band_names(bands: str | Iterable[str], known: Sequence[str] = BANDS) -> tupl
     for name in names:
         if name not in known:
             surveys = [band for band in known if band.endswith(f"_{name}")]
-            advice = f"say which you mean: {', '.join(surveys)}" if surveys else f"choose from {' '.join(known)}"
+            advice = (
+                f"say which you mean: {', '.join(surveys)}" if surveys else f"choose from {' '.join(known)}"
+            )
             raise InputError(f"unknown band {name!r}; {advice}")
     return tuple(dict.fromkeys(names))

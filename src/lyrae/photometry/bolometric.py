@@ -16,7 +16,10 @@ LOWEST_FEH = -4.0
 
 @cache
 def _spline(bands: tuple[str, ...]) -> NdBSpline:
-    with files("lyrae").joinpath("data/bolometric_corrections.npz").open("rb") as file, np.load(file) as table:
+    with (
+        files("lyrae").joinpath("data/bolometric_corrections.npz").open("rb") as file,
+        np.load(file) as table,
+    ):
         coefficients = np.stack([table[band] for band in bands], axis=-1).astype(float)
         knots, degrees = [], (1, 3, 1)
         for axis, (name, degree) in enumerate(zip(("feh", "teff", "logg"), degrees, strict=True)):
@@ -26,7 +29,9 @@ def _spline(bands: tuple[str, ...]) -> NdBSpline:
     return NdBSpline(tuple(knots), np.ascontiguousarray(coefficients), degrees, extrapolate=False)
 
 
-def bolometric_corrections(bands: Sequence[str], feh: ArrayLike, teff: ArrayLike, logg: ArrayLike) -> np.ndarray:
+def bolometric_corrections(
+    bands: Sequence[str], feh: ArrayLike, teff: ArrayLike, logg: ArrayLike
+) -> np.ndarray:
     """Mbol minus the magnitude, with the bands on the first axis. NaN outside the table."""
     points = np.stack(np.broadcast_arrays(np.maximum(feh, LOWEST_FEH), teff, logg), axis=-1)
     return np.moveaxis(_spline(tuple(bands))(points), -1, 0)

@@ -41,12 +41,12 @@ def _predict(mesh: Mesh, recalled: np.ndarray, surprise: np.ndarray, share: floa
 
 
 @vectorised
-def _remember(mesh: Mesh, recalled: np.ndarray, surprise: np.ndarray) -> None:
+def _remember(mesh: Mesh, start: np.ndarray, recalled: np.ndarray, surprise: np.ndarray) -> None:
     for k in range(1, ZONES + 1):
-        change = mesh.ln_t[k] - mesh.state[LN_T, k]
+        change = mesh.ln_t[k] - start[LN_T, k]
         surprise[0, k], recalled[0, k] = change - recalled[0, k], change
     for k in range(1, ZONES + 1):
-        change = mesh.u[k] - mesh.state[VELOCITY, k]
+        change = mesh.u[k] - start[VELOCITY, k]
         surprise[1, k], recalled[1, k] = change - recalled[1, k], change
 
 
@@ -79,7 +79,7 @@ def _advance_carefully(mesh: Mesh, table: np.ndarray, dt: float, halvings: int, 
 def _integrate(
     mesh: Mesh, table: np.ndarray, dt: float, projection: np.ndarray, memory: np.ndarray, track: np.ndarray
 ) -> int:
-    """Step until the mode's velocity next turns inward. Return the rows of `track` filled, or 0 on failure."""
+    """Step until the mode's velocity next turns inward. Return the rows filled, or 0 on failure."""
     surprise = np.zeros((2, SIZE))
     time, velocity = 0.0, _mode_velocity(mesh, projection)
     has_contracted = landed = False
@@ -94,17 +94,21 @@ def _integrate(
         length, recalled = dt, memory[step]
         begin_step(mesh, dt)
         _predict(mesh, recalled, surprise, 1.0)
-        solved = solve_step(mesh, table, TOLERANCE)
-        if solved:
-            _remember(mesh, recalled, surprise)
+        if solve_step(mesh, table, TOLERANCE):
+            _remember(mesh, mesh.state, recalled, surprise)
             reached = _mode_velocity(mesh, projection)
             landed = has_contracted and velocity > 0.0 >= reached
-        if landed:
-            length = dt * velocity / (velocity - reached)
-        if solved and not landed:
-            accept(mesh)
-        elif not _advance_carefully(mesh, table, length, 0 if landed else 1, surprise):
-            return 0
+            if landed:
+                length = dt * velocity / (velocity - reached)
+                if not _advance_carefully(mesh, table, length, 0, surprise):
+                    return 0
+            else:
+                accept(mesh)
+        else:
+            start = mesh.state.copy()
+            if not _advance_carefully(mesh, table, dt, 1, surprise):
+                return 0
+            _remember(mesh, start, recalled, surprise)
         time, previous, velocity = time + length, velocity, _mode_velocity(mesh, projection)
         landed = landed or (has_contracted and previous > 0.0 >= velocity)
         has_contracted = has_contracted or (velocity < 0.0 and step > len(track) // 8)
@@ -114,7 +118,9 @@ def _integrate(
 class CycleMap:
     """Maps a state to the state one cycle later, cutting cycles where a mode's displacement is largest."""
 
-    def __init__(self, envelope: Envelope, period: float, displacements: np.ndarray, mode: int, steps: int) -> None:
+    def __init__(
+        self, envelope: Envelope, period: float, displacements: np.ndarray, mode: int, steps: int
+    ) -> None:
         self.envelope, self.displacements, self.mode = envelope, displacements, mode
         self.frequency = 2 * np.pi / period
         self.cycles = 0

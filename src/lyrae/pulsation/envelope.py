@@ -124,12 +124,10 @@ def at_photosphere(mesh: Mesh, values: np.ndarray) -> float:
     return math.nan
 
 
-def effective_temperature(envelope: Envelope) -> float:
-    """Teff of the envelope at rest."""
-    mesh = envelope.mesh
-    load_state(mesh, envelope.table, envelope.rest)
-    area = FOUR_PI * at_photosphere(mesh, mesh["radius"]) ** 2
-    return float(mesh["core_luminosity"] / (area * c.STEFAN_BOLTZMANN)) ** 0.25
+def photospheric_radius(envelope: Envelope) -> float:
+    """The radius at optical depth 2/3 of the envelope at rest."""
+    load_state(envelope.mesh, envelope.table, envelope.rest)
+    return at_photosphere(envelope.mesh, envelope.mesh["radius"])
 
 
 def _set_convection(mesh: Mesh, star: Star) -> None:
@@ -143,9 +141,9 @@ def _set_convection(mesh: Mesh, star: Star) -> None:
     mesh["may_convect"][QUIET_BASE_ZONES + 1 : ZONES] = 1.0
 
 
-def build_envelope(star: Star, table: np.ndarray) -> Envelope:
+def build_envelope(star: Star) -> Envelope:
     """The envelope in equilibrium without turbulent pressure and flux, which `linear.relax` adds."""
-    mesh = new_mesh()
+    mesh, table = new_mesh(), gas.build_table(star.x, star.z)
     _set_convection(mesh, star)
     mass, luminosity = star.mass * c.SOLAR_MASS, 10**star.logl * c.SOLAR_LUMINOSITY
     mesh["core_luminosity"] = mesh["old_luminosity"][0] = mesh["luminosity"][0, 0] = luminosity

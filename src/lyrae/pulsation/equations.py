@@ -38,7 +38,13 @@ class Scalars(NamedTuple):
 @inlined
 def read_scalars(mesh: Mesh) -> Scalars:
     return Scalars(
-        mesh.dt, mesh.outside_pressure, mesh.source, mesh.dissipation, mesh.cooling, mesh.flux, mesh.turbulent_pressure
+        mesh.dt,
+        mesh.outside_pressure,
+        mesh.source,
+        mesh.dissipation,
+        mesh.cooling,
+        mesh.flux,
+        mesh.turbulent_pressure,
     )
 
 
@@ -61,7 +67,9 @@ class Zone(NamedTuple):
 
 @inlined
 def _ln_tabulated(mesh: Mesh, quantity: int, k: int, ln_t: Dual, ln_v: Dual) -> Dual:
-    return chain2(mesh.ln_gas[quantity, k], mesh.gas_by_t[quantity, k], ln_t, mesh.gas_by_v[quantity, k], ln_v)
+    return chain2(
+        mesh.ln_gas[quantity, k], mesh.gas_by_t[quantity, k], ln_t, mesh.gas_by_v[quantity, k], ln_v
+    )
 
 
 @inlined
@@ -87,7 +95,9 @@ def _zone(mesh: Mesh, scalars: Scalars, k: int, ln_t: Dual, u_inner: Dual, u_out
 
     compression = positive_part((u_inner - u_outer) * mesh.per_sound_speed[k] - SHOCK_THRESHOLD)
     shock = SHOCK_VISCOSITY * mesh.old_pressure[k] * (compression * compression)
-    turbulent = 0.5 * scalars.turbulent_pressure * mesh.old_zone_turbulence[k] * (density + 1.0 / mesh.old_volume[k])
+    turbulent = (
+        0.5 * scalars.turbulent_pressure * mesh.old_zone_turbulence[k] * (density + 1.0 / mesh.old_volume[k])
+    )
     return Zone(
         ln_t,
         temperature,
@@ -118,7 +128,9 @@ def _logarithmic_mean(low: Dual, high: Dual, ln_ratio: Dual) -> Dual:
 
 
 @inlined
-def _transport(mesh: Mesh, scalars: Scalars, k: int, below: Zone, above: Zone, radius: Dual) -> tuple[Dual, Dual]:
+def _transport(
+    mesh: Mesh, scalars: Scalars, k: int, below: Zone, above: Zone, radius: Dual
+) -> tuple[Dual, Dual]:
     """The turbulent speed and the luminosity at interface k."""
     area = FOUR_PI * (radius * radius)
     per_mass = mesh.per_interface_mass[k]
@@ -188,7 +200,7 @@ def evaluate_interface(mesh: Mesh, scalars: Scalars, k: int) -> None:
 
 @inlined
 def _assemble_energy_row(mesh: Mesh, scalars: Scalars, k: int) -> None:
-    """Zone k's energy residual, then its derivatives by u, ln T, u, ln T, u, ln T, u from u[k - 2] outward."""
+    """Zone k's energy residual, then its derivatives by u and ln T in turn, from u[k - 2] outward."""
     new_weight = LUMINOSITY_WEIGHT * scalars.dt * mesh.per_zone_mass[k]
     old_weight = (1.0 - LUMINOSITY_WEIGHT) * scalars.dt * mesh.per_zone_mass[k]
     w_inner, w_outer = load(mesh.w, k - 1), load(mesh.w, k)

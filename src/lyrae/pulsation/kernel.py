@@ -8,13 +8,19 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import types
+
+from lyrae.simd import intrinsic, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without reference counts and division checks, the loops over zones have no branches left.
-INLINE_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
+INLINE_OPTIONS: Any = {
+    "fastmath": True,
+    "error_model": "numpy",
+    "forceinline": True,
+    "_nrt": False,
+}
 
 
 def inlined(function: Function) -> Function:

@@ -108,36 +108,48 @@ def _start(advance: CycleMap, kick: float) -> np.ndarray:
     return advance(state).end
 
 
+def _approach(advance: CycleMap, linear: Linearisation, state: np.ndarray) -> Orbit | np.ndarray:
+    """Take Newton steps while one set of slow modes serves. Return the orbit, or the state reached."""
+    rest, luminosity = advance.envelope.rest, advance.envelope.mesh["core_luminosity"]
+    cycle = advance(state)
+    modes = SlowModes(advance, state, cycle)
+    search = _AmplitudeSearch(modes.amplitude_multiplier)
+    probed_at = amplitude = advance.amplitude(state - rest)
+    for _ in range(8):
+        if amplitude < SMALLEST_AMPLITUDE:
+            raise ModeDiesError
+        drift = cycle.end - state
+        step = search.rescaling(amplitude, modes.amplitude_gain(drift) / amplitude) - 1
+        jump = modes.jump(drift, step * amplitude)
+        if abs(step) < 0.1:
+            jump += _thermal_jump(advance, linear, state, cycle)
+        before = advance(_displaced(cycle.end, jump))
+        if abs(step) > 0.02:
+            before = advance(before.end)
+        state, cycle = before.end, advance(before.end)
+        amplitude = advance.amplitude(state - rest)
+
+        # The multipliers hold only near the amplitude at which they were measured.
+        moved = abs(amplitude / probed_at - 1)
+        if moved > 0.4 or moved > 0.01 > abs(step):
+            break
+        if abs(step) < AMPLITUDE_TOLERANCE and _repeats(before, cycle, luminosity):
+            return Orbit(cycle, modes.largest_other_multiplier)
+    return state
+
+
 def find_orbit(advance: CycleMap, linear: Linearisation, kick: float) -> Orbit:
     """The periodic orbit of the map's mode, starting with `kick` cm/s at the surface."""
-    rest = advance.envelope.rest
     state = _start(advance, kick)
     while advance.cycles < MOST_CYCLES:
-        cycle = advance(state)
-        modes = SlowModes(advance, state, cycle)
-        search = _AmplitudeSearch(modes.amplitude_multiplier)
-        probed_at = amplitude = advance.amplitude(state - rest)
-        for _ in range(8):
-            if amplitude < SMALLEST_AMPLITUDE:
-                raise ModeDiesError
-            drift = cycle.end - state
-            step = search.rescaling(amplitude, modes.amplitude_gain(drift) / amplitude) - 1
-            jump = modes.jump(drift, step * amplitude)
-            if abs(step) < 0.1:
-                jump += _thermal_jump(advance, linear, state, cycle)
-            try:
-                before = advance(_displaced(cycle.end, jump))
-            except SolverError:
-                before, step = advance(_displaced(cycle.end, jump / 4)), 1.0
-            if abs(step) > 0.02:
-                before = advance(before.end)
-            state, cycle = before.end, advance(before.end)
-            amplitude = advance.amplitude(state - rest)
-
-            # The multipliers hold only near the amplitude at which they were measured.
-            moved = abs(amplitude / probed_at - 1)
-            if moved > 0.4 or (moved > 0.01 > abs(step)):
-                break
-            if abs(step) < AMPLITUDE_TOLERANCE and _repeats(before, cycle, advance.envelope.mesh["core_luminosity"]):
-                return Orbit(cycle, modes.largest_other_multiplier)
+        try:
+            reached = _approach(advance, linear, state)
+        except SolverError:
+            # Strong shocks can spoil the linear picture. Let the star get closer by itself.
+            for _ in range(25):
+                state = advance(state).end
+            continue
+        if isinstance(reached, Orbit):
+            return reached
+        state = reached
     raise UnsettledError

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import eigh_tridiagonal, get_lapack_funcs
 
 from lyrae.pulsation import microphysics as gas
-from lyrae.pulsation.envelope import Envelope, SolverError
+from lyrae.pulsation.envelope import Envelope, SolverError, photospheric_radius
 from lyrae.pulsation.equations import FOUR_PI, evaluate
 from lyrae.pulsation.kernel import compiled
 from lyrae.pulsation.mesh import LN_T, RADIUS, SIZE, TURBULENCE, VELOCITY, ZONES, Mesh
@@ -170,20 +170,38 @@ class Linearisation:
 
 
 def relax(envelope: Envelope, dt: float) -> None:
-    """Bring `envelope.rest` to rest again after a change of physics, by ever longer implicit steps."""
+    """Bring `envelope.rest` to rest again after a change of physics, by ever longer implicit steps.
+
+    The core's radius gives way so that the photosphere, and with it Teff, stays where it is.
+    """
+    mesh, table, rest = envelope.mesh, envelope.table, envelope.rest
+    target = photospheric_radius(envelope)
+    wider_core = np.zeros((4, SIZE))
+    wider_core[RADIUS, 0] = 1e-7 * rest[RADIUS, 0]
     duration = 30 * dt
-    for _ in range(200):
-        mismatch = _mismatch(envelope.mesh, envelope.table, envelope.rest, envelope.rest, dt)
-        change = Linearisation(envelope, dt).response(mismatch, duration)
-        thickness = np.diff(envelope.rest[RADIUS, : ZONES + 1])
-        swelling = np.diff(change[RADIUS, : ZONES + 1]) / thickness
-        size = max(np.abs(change[LN_T]).max(), np.abs(swelling).max() / 4)
+    for _ in range(150):
+        linear = Linearisation(envelope, dt)
+        mismatch = _mismatch(mesh, table, rest, rest, dt)
+        change = linear.response(mismatch, duration)
+        if duration == math.inf:
+            moved = _mismatch(mesh, table, rest + wider_core, rest + wider_core, dt)
+            following = wider_core + linear.response(moved - mismatch, duration)
+            miss = photospheric_radius(envelope) + change[RADIUS, ZONES] - target
+            change -= following * miss / following[RADIUS, ZONES]
+        swelling = np.diff(change[RADIUS, : ZONES + 1]) / np.diff(rest[RADIUS, : ZONES + 1])
+        size = max(np.abs(change[LN_T]).max(), np.abs(swelling).max() / 4) + 1e-30
         if not size < 1e3:
             break
-        envelope.rest += change * min(1.0, 0.04 / (size + 1e-30))
-        envelope.rest[TURBULENCE] = np.maximum(envelope.rest[TURBULENCE], 0.0)
-        envelope.rest[VELOCITY] = 0.0
-        if size < 1e-5 and duration > 1e8 * dt:
+        change *= min(1.0, 0.04 / size)
+        # A linear step overshoots where convection is just setting in or dying out.
+        change[TURBULENCE] = np.clip(
+            change[TURBULENCE], -0.9 * rest[TURBULENCE], 0.5 * rest[TURBULENCE] + 1e4
+        )
+        rest += change
+        rest[VELOCITY] = 0.0
+        if size < 1e-4 and duration == math.inf:
             return
-        duration *= min(max(0.03 / (size + 1e-30), 0.5), 100.0)
+        duration *= min(max(0.05 / size, 0.7), 100.0)
+        if duration > 1e5 * dt:  # The outer layers have adjusted, and Newton's method does the rest.
+            duration = math.inf
     raise SolverError("the envelope did not come to rest")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lyrae.pulsation import lanes
+from lyrae import simd
 from lyrae.pulsation import microphysics as gas
 from lyrae.pulsation.kernel import exp, inlined, log
 from lyrae.pulsation.mesh import Mesh
@@ -17,7 +17,7 @@ def _spline_weights(position: float, nodes: int, step: float, weights: Any, slop
     """Store the four B-spline weights and their slopes, and return the first node. Edges hold their value."""
     position = min(max(position, 0.0), nodes - 1.000001)
     # The second clamp is on integers, so that even a NaN cannot index outside the table.
-    cell = min(max(np.int64(np.int32(position)), 0), nodes - 2)
+    cell = min(max(int(np.int32(position)), 0), nodes - 2)
     t = position - np.floor(position)
     s = 1.0 - t
     weights[0, k] = s * s * s / 6.0
@@ -28,7 +28,7 @@ def _spline_weights(position: float, nodes: int, step: float, weights: Any, slop
     slopes[1, k] = t * (1.5 * t - 2.0) / step
     slopes[2, k] = s * (2.0 - 1.5 * s) / step
     slopes[3, k] = 0.5 * t * t / step
-    return int(cell)
+    return cell
 
 
 @inlined
@@ -45,22 +45,22 @@ def locate(mesh: Mesh, k: int) -> None:
 
 @inlined
 def interpolate(mesh: Mesh, table: np.ndarray, k: int) -> None:
-    by_t_at_fixed_r = by_r = value = lanes.zeros()
+    by_t_at_fixed_r = by_r = value = simd.zeros(table)
     for row in range(4):
-        along_row = slope_along_row = lanes.zeros()
+        along_row = slope_along_row = simd.zeros(table)
         for column in range(4):
-            node = lanes.load(table, mesh.cell[k] + row * _ROW + column * gas.NODE_WIDTH)
-            along_row = lanes.add_scaled(along_row, mesh.r_weights[column, k], node)
-            slope_along_row = lanes.add_scaled(slope_along_row, mesh.r_slopes[column, k], node)
-        value = lanes.add_scaled(value, mesh.t_weights[row, k], along_row)
-        by_t_at_fixed_r = lanes.add_scaled(by_t_at_fixed_r, mesh.t_slopes[row, k], along_row)
-        by_r = lanes.add_scaled(by_r, mesh.t_weights[row, k], slope_along_row)
-    by_t = lanes.add_scaled(by_t_at_fixed_r, -3.0, by_r)
-    by_v = lanes.add_scaled(lanes.zeros(), -1.0, by_r)
+            node = simd.load(table, mesh.cell[k] + row * _ROW + column * gas.NODE_WIDTH)
+            along_row = simd.multiply_add(mesh.r_weights[column, k], node, along_row)
+            slope_along_row = simd.multiply_add(mesh.r_slopes[column, k], node, slope_along_row)
+        value = simd.multiply_add(mesh.t_weights[row, k], along_row, value)
+        by_t_at_fixed_r = simd.multiply_add(mesh.t_slopes[row, k], along_row, by_t_at_fixed_r)
+        by_r = simd.multiply_add(mesh.t_weights[row, k], slope_along_row, by_r)
+    by_t = simd.multiply_add(-3.0, by_r, by_t_at_fixed_r)
+    by_v = simd.multiply_add(-1.0, by_r, simd.zeros(table))
     for quantity in range(gas.QUANTITIES):
-        mesh.ln_gas[quantity, k] = lanes.pick(value, quantity)
-        mesh.gas_by_t[quantity, k] = lanes.pick(by_t, quantity)
-        mesh.gas_by_v[quantity, k] = lanes.pick(by_v, quantity)
+        mesh.ln_gas[quantity, k] = simd.pick(value, quantity)
+        mesh.gas_by_t[quantity, k] = simd.pick(by_t, quantity)
+        mesh.gas_by_v[quantity, k] = simd.pick(by_v, quantity)
 
 
 @inlined

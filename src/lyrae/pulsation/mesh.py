@@ -33,7 +33,9 @@ _LAYOUT = np.dtype(
         # The start of the step.
         *_arrays("state", rows=4),
         *_arrays("old_volume", "old_pressure", "old_energy", "old_luminosity"),
-        *_arrays("old_w", "old_zone_w", "old_zone_turbulence", "per_old_radius", "per_sound_speed", "viscosity"),
+        *_arrays(
+            "old_w", "old_zone_w", "old_zone_turbulence", "per_old_radius", "per_sound_speed", "viscosity"
+        ),
         *_arrays("diffusivity"),
         # The current guess at the end of the step, and what follows from it.
         *_arrays("ln_t", "u", "radius", "volume", "per_volume", "ln_volume", "temperature"),

@@ -112,7 +112,9 @@ def build_table(x: float, z: float) -> np.ndarray:
     by_density = _slope(ln_gas, 2, LN_R_STEP)
     by_temperature = _slope(ln_gas, 1, LN_T_STEP) - 3 * by_density
     expansion = by_temperature[0] / by_density[0]
-    heat_capacity = (energy * by_temperature[1] + pressure / density * by_temperature[0] * expansion) / temperature
+    heat_capacity = (
+        energy * by_temperature[1] + pressure / density * by_temperature[0] * expansion
+    ) / temperature
 
     values = np.stack([*ln_gas, -_ln_opacity(x, z), np.log(heat_capacity), np.log(expansion)], axis=-1)
     table = np.zeros((T_NODES + 2, R_NODES + 2, NODE_WIDTH))

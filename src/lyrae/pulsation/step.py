@@ -122,7 +122,9 @@ def _correct(mesh: Mesh) -> float:
 @inlined
 def _corrected(mesh: Mesh, k: int, x: Dual) -> float:
     by_t = x.by_t_below * mesh.ln_t_change[k] + x.by_t_above * mesh.ln_t_change[k + 1]
-    by_u = x.by_u_below * mesh.u_change[k - 1] + x.by_u * mesh.u_change[k] + x.by_u_above * mesh.u_change[k + 1]
+    by_u = (
+        x.by_u_below * mesh.u_change[k - 1] + x.by_u * mesh.u_change[k] + x.by_u_above * mesh.u_change[k + 1]
+    )
     return x.value + by_t + by_u
 
 

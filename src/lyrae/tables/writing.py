@@ -45,7 +45,10 @@ def holds_arrays(path: Destination) -> bool:
 
 
 def write_table(table: Table, path: Destination = None) -> None:
-    """Write .csv, .ecsv, .parquet or .fits, all or nothing. With no path, print CSV."""
+    """Write .csv, .ecsv, .parquet or .fits, all or nothing. With no path, print CSV.
+
+    For CSV a dict of columns will do, which saves importing astropy.
+    """
     check_output(path)
     if path is None:
         write_csv(table, sys.stdout)
@@ -66,13 +69,14 @@ def write_table(table: Table, path: Destination = None) -> None:
 
 def write_csv(table: Table, stream: TextIO) -> None:
     """Write CSV in which NaN and masked cells are empty, and text cannot run as a formula."""
-    for name in table.colnames:
+    names = list(table.keys())
+    for name in names:
         if table[name].ndim > 1:
             raise InputError(f"CSV cannot hold the arrays in column {name!r}: use .ecsv, .parquet or .fits")
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_as_text, table.colnames))
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        columns = [_cells(table[name][start : start + _ROWS_AT_ONCE]) for name in table.colnames]
+    writer.writerow(map(_as_text, names))
+    for start in range(0, len(table[names[0]]) if names else 0, _ROWS_AT_ONCE):
+        columns = [_cells(table[name][start : start + _ROWS_AT_ONCE]) for name in names]
         writer.writerows(zip(*columns, strict=True))
 
 

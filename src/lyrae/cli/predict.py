@@ -1,0 +1,28 @@
+"""`lyrae predict`"""
+
+import argparse
+
+from lyrae.cli.star import add_star_arguments, option, run_star
+
+ERRORS = ("mass_err", "logl_err", "teff_err", "z_err", "feh_err", "x_err", "period_err")
+
+
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="FILE", help="an emulator from `lyrae train` (default: the shipped one)"
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_star_arguments(parser)
+    errors = parser.add_argument_group("errors of the inputs, which give a band around the curve")
+    for name in ERRORS:
+        errors.add_argument(option(name), type=float, metavar="X")
+    add_model_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from lyrae.emulator.model import load_emulator
+    from lyrae.prediction import predict
+
+    run_star(args, predict, model=load_emulator(args.model), **{name: getattr(args, name) for name in ERRORS})

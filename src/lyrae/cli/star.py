@@ -1,0 +1,105 @@
+"""What `predict` and `simulate` share: a star's options, and how its result is written."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from lyrae.curve import Curve
+from lyrae.errors import InputError
+from lyrae.request import NUMBERS
+from lyrae.star import MODE_NAMES
+
+HELP = {
+    "mass": "solar masses",
+    "logl": "log10 of the luminosity in solar units",
+    "teff": "effective temperature, K",
+    "z": "metal mass fraction",
+    "feh": "[Fe/H], instead of --z",
+    "x": "hydrogen mass fraction",
+    "y": "helium mass fraction (default 0.245 + 1.4 Z)",
+    "alpha_fe": "[alpha/Fe] (default 0.3 below [Fe/H] = -1, falling to 0 at solar)",
+    "period": "days; fixes whichever of --mass, --logl and --teff is left out",
+    "eddy_viscosity": "MESA-RSP's alfam",
+    "radiative_cooling": "MESA-RSP's gammar",
+    "mixing_length": "MESA-RSP's alfa",
+    "turbulent_pressure": "MESA-RSP's alfap",
+    "turbulent_flux": "MESA-RSP's alfat",
+    "convective_flux": "MESA-RSP's alfac",
+}
+
+
+def option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_star_arguments(parser: argparse.ArgumentParser) -> None:
+    star = parser.add_argument_group("the star")
+    for name in NUMBERS:
+        star.add_argument(option(name), type=float, metavar="X", help=HELP[name])
+    star.add_argument("--mode", help="F or 1O (default: F where its cycle is stable, else 1O)")
+    star.add_argument("--table", metavar="FILE", help="many stars, in columns named like these options")
+    result = parser.add_argument_group("the result")
+    result.add_argument("--bands", default="V,I", help="comma-separated (default V,I)")
+    result.add_argument("--phases", type=int, default=1000, metavar="N", help="even phases (default 1000)")
+    result.add_argument("--physical", action="store_true", help="add radial velocity, radius and temperature")
+    result.add_argument(
+        "-o", "--output", metavar="FILE", help=".csv, .ecsv, .parquet or .fits (default: print CSV)"
+    )
+    result.add_argument("--plot", metavar="FILE", help="draw the result")
+
+
+def _report(curve: Curve) -> None:
+    summary = curve.summary()
+    lines = [
+        f"limit cycle in the {MODE_NAMES[curve.mode]}, period {curve.model_period:.5f} d ({curve.source})"
+    ]
+    lines.append(", ".join(f"{name} {value:.5g}" for name, value in curve.star.items()))
+    if curve.diagnostics:
+        lines.append(", ".join(f"{name} {value:.5g}" for name, value in curve.diagnostics.items()))
+    for band in curve.mag:
+        figures = [name for name in ("mean", "amplitude", "error") if f"{name}_{band}" in summary]
+        if figures:
+            lines.append(
+                f"{band}: " + ", ".join(f"{name} {summary[f'{name}_{band}']:.3f}" for name in figures)
+            )
+    print("\n".join(lines), file=sys.stderr)
+
+
+def _run_table(args: argparse.Namespace, compute: Callable[..., Curve], options: dict[str, Any]) -> None:
+    from lyrae.curve import FEWEST_PHASES_FOR_MEANS
+    from lyrae.star_table import predict_table
+    from lyrae.tables import holds_arrays, write_table
+
+    if args.phases < FEWEST_PHASES_FOR_MEANS:
+        raise InputError(f"a table's means and amplitudes need --phases {FEWEST_PHASES_FOR_MEANS} or more")
+    table = predict_table(args.table, compute, curves=holds_arrays(args.output), **options)
+    write_table(table, args.output)
+    print(f"{sum(table['status'] == 'ok')} of {len(table)} stars have a light curve", file=sys.stderr)
+    if args.plot:
+        from lyrae.plots.canvas import save
+        from lyrae.plots.curves import plot_bailey
+
+        save(plot_bailey(table), args.plot)
+
+
+def run_star(args: argparse.Namespace, compute: Callable[..., Curve], **extra: Any) -> None:
+    from lyrae.tables import check_output, holds_arrays, write_table
+
+    check_output(args.output)
+    options = {
+        name: getattr(args, name) for name in (*NUMBERS, "mode", "bands", "phases", "physical")
+    } | extra
+    if args.table:
+        _run_table(args, compute, options)
+        return
+    curve = compute(**options)
+    if args.plot:
+        from lyrae.plots.canvas import save
+
+        save(curve.plot(), args.plot)
+    if holds_arrays(args.output):
+        write_table(curve.to_table(), args.output)
+    elif args.output or not args.plot:
+        write_table(curve.columns(), args.output)
+    _report(curve)

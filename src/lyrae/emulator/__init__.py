@@ -1,0 +1,1 @@
+"""Evaluating a trained emulator. No deep-learning framework is needed."""

@@ -1,0 +1,200 @@
+"""A trained emulator, and its file. docs/formats.md describes the format."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lyrae.emulator import screen as guard
+from lyrae.emulator.network import aligned, dense, hidden_layers, pack, pack_layer, padded
+from lyrae.emulator.trace import SKIP, trace
+from lyrae.errors import InputError
+from lyrae.files import replacing
+from lyrae.photometry.bands import BANDS
+from lyrae.star import MODES, Star
+
+FORMAT, VERSION = "lyrae emulator", 1
+SHIPPED = Path(__file__).parents[1] / "data" / "emulator.npz"
+LARGEST_FILE = 500_000_000
+# Threads pay for themselves from about this many stars each.
+STARS_PER_THREAD = 1000
+EVEN_PHASES = np.empty((0, 0))
+
+
+class Screened(NamedTuple):
+    """The guard's results, one row a star. Periods are filled in even where the status is not OK."""
+
+    status: np.ndarray  # codes of `screen`; Emulator.reasons gives their text
+    mode: np.ndarray  # index into MODES
+    period: np.ndarray  # days
+    error: np.ndarray  # rms error in magnitudes of the reference band
+    features: np.ndarray
+
+
+def layers_of(arrays: dict[str, np.ndarray], network: str) -> list[np.ndarray]:
+    """A network's hidden layers, each (inputs + 1, outputs) with the bias last."""
+    count = sum(name.startswith(f"{network}.layer") for name in arrays)
+    return [arrays[f"{network}.layer{index}"] for index in range(count)]
+
+
+class Emulator:
+    """A guard network, and for each mode a network whose heads give each band's curve as a spline."""
+
+    def __init__(
+        self, metadata: dict[str, Any], arrays: dict[str, np.ndarray], name: str = "unsaved"
+    ) -> None:
+        self.metadata, self.arrays, self.name = metadata, arrays, name
+        self.series: tuple[str, ...] = tuple(metadata["series"])
+        self.bands = tuple(name for name in self.series if name in BANDS)
+        self.reference_band: str = metadata["reference_band"]
+        self.nodes = int(metadata["nodes"])
+        self.defaults: dict[str, float] = metadata["defaults"]
+        self.ranges = {name: (low, high) for name in Star._fields for low, high in [metadata["ranges"][name]]}
+        self.reasons = np.array(guard.reasons(list(self.ranges.values())), dtype=object)
+        self._relu = metadata["activation"] == "relu"
+        self._trunks = {
+            index: pack(_chained(layers_of(arrays, mode)))
+            for index, mode in enumerate(MODES)
+            if mode in metadata["modes"]
+        }
+        self._heads: dict[tuple[int, tuple[str, ...]], tuple[np.ndarray, np.ndarray]] = {}
+
+        weights, widths = pack(_chained(layers_of(arrays, "guard")))
+        scaling, laws = (arrays[name].astype(float) for name in ("scaling", "period_laws"))
+        if scaling.shape != (2, guard.DRIVING) or laws.shape != (2, guard.DRIVING + 1) or self.nodes < 4:
+            raise ValueError("the arrays have the wrong shapes")
+        # The slack lets a limit pass after the rounding of unit conversions.
+        limits = np.array(list(self.ranges.values()), float) * (1 - 1e-9, 1 + 1e-9)
+        head = aligned(pack_layer(arrays["guard.head"], widths[-1]))
+        self._guard = limits, scaling, laws, weights, widths, head
+
+    def screen(self, stars: np.ndarray, wanted: np.ndarray) -> Screened:
+        """Apply the guard to stars, (stars, fields of Star). `wanted` is int8: mode indices or ANY_MODE."""
+        return Screened(*guard.screen(stars, wanted, *self._guard))
+
+    def period_anywhere(self, stars: np.ndarray, modes: np.ndarray) -> np.ndarray:
+        """Periods that continue as power laws beyond the emulator's ranges, for root searches."""
+        inside = np.clip(stars, *np.transpose(list(self.ranges.values())))
+        beyond = (guard.raw_features(stars) - guard.raw_features(inside))[:, : guard.DRIVING]
+        slopes = self.arrays["period_laws"][modes, : guard.DRIVING] * self.arrays["scaling"][1]
+        return self.screen(inside, modes).period * np.exp(np.sum(slopes * beyond, axis=1))
+
+    def head(self, mode: str, name: str) -> np.ndarray:
+        """The layer from the last hidden one to one series' spline. The series share a few such layers."""
+        return np.tensordot(
+            self.arrays[f"{mode}.mix"][self.series.index(name)], self.arrays[f"{mode}.heads"], 1
+        )
+
+    def _packed_heads(self, mode: int, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """The heads for `names`, led by the reference band's, and where each one's curve goes."""
+        if (mode, names) not in self._heads:
+            order = list(dict.fromkeys([self.reference_band, *names]))
+            inputs = self._trunks[mode][1][-1]
+            heads = [pack_layer(self.head(MODES[mode], name)[:, : self.nodes], inputs) for name in order]
+            slots = [names.index(name) if name in names else SKIP for name in order]
+            if len(self._heads) > 64:
+                self._heads.clear()
+            if heads[0].size != (inputs + 1) * padded(self.nodes):
+                raise InputError(f"the emulator {self.name} is damaged")
+            self._heads[mode, names] = aligned(np.array(heads)), np.array(slots)
+        return self._heads[mode, names]
+
+    def splines(self, features: np.ndarray, mode: int, names: tuple[str, ...]) -> np.ndarray:
+        """Periodic cubic B-spline coefficients, (names, stars, nodes), with node 0 on the rising branch.
+
+        Unlike maximum light, that origin moves smoothly with the parameters, as a fit needs.
+        """
+        hidden = hidden_layers(features, np.arange(len(features)), *self._trunks[mode], self._relu)
+        heads, slots = self._packed_heads(mode, names)
+        result = np.empty((len(names), len(features), self.nodes), np.float32)
+        for head, slot in zip(heads, slots, strict=True):
+            if slot != SKIP:
+                result[slot] = dense(hidden, head, padded(self.nodes))[: len(features), : self.nodes]
+        return result
+
+    def curves(self, screened: Screened, names: tuple[str, ...], phases: int | np.ndarray) -> np.ndarray:
+        """The series `names`, (names, stars, phases), from maximum light. NaN where the status is not OK.
+
+        `phases` is a count of even phases, or finite phases of shape (1 or stars, count).
+        """
+        count, phases = (phases, EVEN_PHASES) if isinstance(phases, int) else (phases.shape[1], phases)
+        curves = np.empty((len(names), len(screened.status), count), np.float32)
+
+        def fill(mode: int, rows: np.ndarray) -> None:
+            heads = self._packed_heads(mode, names)
+            trace(
+                screened.features, rows, *self._trunks[mode], self._relu, *heads, self.nodes, phases, curves
+            )
+
+        if len(screened.status) == 1 and screened.status[0] == guard.OK:
+            fill(int(screened.mode[0]), np.zeros(1, np.int64))
+            return curves
+        pulsates = screened.status == guard.OK
+        curves[:, ~pulsates] = np.nan
+        for mode in self._trunks:
+            rows = np.flatnonzero(pulsates & (screened.mode == mode))
+            threads = min(len(rows) // STARS_PER_THREAD, os.cpu_count() or 1)
+            if threads > 1:
+                with ThreadPoolExecutor(threads) as pool:
+                    list(pool.map(fill, [mode] * threads, np.array_split(rows, threads)))
+            elif len(rows):
+                fill(mode, rows)
+        return curves
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        description = json.dumps({**self.metadata, "format": FORMAT, "version": VERSION})
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez(
+                file,
+                allow_pickle=False,
+                metadata=np.frombuffer(description.encode(), np.uint8),
+                **self.arrays,
+            )
+
+
+def _chained(layers: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+    """Check that layers fit together, since the kernels that read them do not."""
+    inputs = [len(guard.FEATURES), *(layer.shape[1] for layer in layers[:-1])]
+    if [len(layer) - 1 for layer in layers] != inputs:
+        raise ValueError("the layers do not fit together")
+    return layers
+
+
+def _read(path: Path) -> Emulator:
+    with path.open("rb") as file:
+        name = f"{path.stem} {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > LARGEST_FILE:
+                raise InputError(f"{path} unpacks to more than {LARGEST_FILE // 10**6} MB, the limit")
+            metadata = json.loads(archive["metadata"].tobytes())
+            if metadata["format"] != FORMAT:
+                raise KeyError
+            if metadata["version"] > VERSION:
+                raise InputError(
+                    f"{path} has format {metadata['version']}; this lyrae reads up to {VERSION}: upgrade it"
+                )
+            return Emulator(metadata, {key: archive[key] for key in archive.files if key != "metadata"}, name)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile):
+        raise InputError(f"{path} is not a lyrae emulator, or it is damaged") from None
+
+
+@cache
+def _shipped() -> Emulator:
+    return _read(SHIPPED)
+
+
+def load_emulator(source: "str | os.PathLike[str] | Emulator | None" = None) -> Emulator:
+    """The emulator in a file that `lyrae train` wrote, or the shipped one."""
+    if source is None:
+        return _shipped()
+    return source if isinstance(source, Emulator) else _read(Path(source))

@@ -1,0 +1,75 @@
+"""Computing a grid, a part at a time, so that a stopped run loses almost nothing."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from lyrae.constants import DAY
+from lyrae.grid.storage import (
+    BOLOMETRIC,
+    PHASES,
+    STARS_PER_PART,
+    claim_folder,
+    part_path,
+    read_part,
+    write_part,
+)
+from lyrae.parallel import ordered_map
+from lyrae.pulsation.model import SOLVER_VERSION, Model, resample
+from lyrae.star import MODES, Outcome, Star
+
+
+def solve_star(task: tuple[int, Star]) -> list[dict[str, Any]]:
+    """A row for each mode. `seconds` is what that mode would cost alone, the static model included."""
+    number, star = task
+    rows = [
+        {"star": number, **star._asdict(), "mode": mode, "outcome": str(Outcome.FAILED)} for mode in MODES
+    ]
+    try:
+        started = time.thread_time()
+        model = Model(star)
+        static_seconds = time.thread_time() - started
+        for mode, row in zip(MODES, rows, strict=True):
+            started = time.thread_time()
+            linear, result = model.linear_modes[mode], model.settle(mode)
+            row.update(outcome=str(result.outcome), linear_period=linear.period / DAY, growth=linear.growth)
+            row.update(cycles=result.cycles, seconds=static_seconds + time.thread_time() - started)
+            if len(result.track):
+                row.update(zip(BOLOMETRIC, resample(result, PHASES), strict=True))
+                row.update(period=result.period, multiplier=result.multiplier)
+    except (ArithmeticError, ValueError):
+        pass  # The rows say "failed", and the other stars go on.
+    return rows
+
+
+def run_grid(
+    folder: Path,
+    stars: Sequence[Star],
+    origin: dict[str, Any],
+    *,
+    workers: int | None = None,
+    dask: str | None = None,
+) -> None:
+    """Compute those of `stars` that `folder` lacks. `origin` says how they were chosen."""
+    claim_folder(folder, {**origin, "solver": SOLVER_VERSION})
+    missing = []
+    for number, first in enumerate(range(0, len(stars), STARS_PER_PART)):
+        path, members = part_path(folder, number), range(first, min(first + STARS_PER_PART, len(stars)))
+        if not path.exists() or len(read_part(path)) < len(MODES) * len(members):
+            missing.append((path, members))
+
+    tasks = ((member, stars[member]) for _, members in missing for member in members)
+    results = ordered_map(solve_star, tasks, workers=workers, dask=dask)
+    done = len(stars) - sum(len(members) for _, members in missing)
+    with tqdm(total=len(stars), initial=done, unit="star", mininterval=0.5, smoothing=0.02) as progress:
+        for path, members in missing:
+            rows = []
+            for star_rows in islice(results, len(members)):
+                rows += star_rows
+                progress.update()
+            write_part(path, rows, BOLOMETRIC)
+    next(results, None)  # Lets the workers shut down.

@@ -1,0 +1,87 @@
+"""Running many independent tasks on this machine's cores or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from lyrae.errors import InputError, needs_extra
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Enough waiting tasks that one slow task does not idle the other workers.
+QUEUED_PER_WORKER = 24
+
+
+def _start_worker() -> None:
+    def leave_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    # The parent handles Ctrl-C. If it is killed outright, its workers must not run on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    threadpool_limits(1)
+
+
+@contextmanager
+def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        yield pool, workers
+    except BrokenProcessPool:
+        raise OSError("a worker process died; run the command again to resume") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
+    with needs_extra("dask"):
+        from distributed import Client
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {address}") from None
+    with client:
+        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 8)
+
+
+def ordered_map(
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    *,
+    workers: int | None = None,
+    dask: str | None = None,
+) -> Iterator[Result]:
+    """Yield `function(task)` in the tasks' order, holding only a few at a time.
+
+    It uses `workers` local processes (default: every core), or the Dask scheduler at the address `dask`.
+    """
+    if workers is None:
+        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if workers < 1:
+        raise InputError(f"workers must be at least 1, got {workers}")
+    if dask is None and workers == 1:
+        with threadpool_limits(1):
+            yield from map(function, tasks)
+        return
+    with _dask_pool(dask) if dask else _local_pool(workers) as (pool, size):
+        waiting: deque[Future[Result]] = deque()
+        for task in tasks:
+            waiting.append(pool.submit(function, task))
+            if len(waiting) >= QUEUED_PER_WORKER * size:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

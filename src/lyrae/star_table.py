@@ -1,0 +1,126 @@
+"""Predicting for a table of stars, with every row accounted for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from astropy.table import Table, vstack
+
+from lyrae.curve import Curve
+from lyrae.errors import InputError
+from lyrae.request import NUMBERS, STRUCTURE, mode_code
+from lyrae.tables import find_column, numeric_column, read_table, text_column
+from lyrae.tables.columns import list_columns, to_numbers
+
+ERRORS = tuple(f"{name}_err" for name in (*STRUCTURE, "z", "feh", "x", "period"))
+_OTHER_NAMES = {
+    "mass": ("M",),
+    "logl": ("log L/Lsun",),
+    "feh": ("[Fe/H]", "Fe/H"),
+    "period": ("P",),
+    **{f"{name}_err": (f"e_{name}",) for name in ("logl", "teff", "z", "feh")},
+    "mass_err": ("e_mass", "e_M"),
+}
+_UNITS = {"mass": "solMass", "teff": "K", "period": "d"}
+# Curves are computed this many values at a time, so that a summary needs little memory.
+VALUES_PER_CHUNK = 4_000_000
+
+
+def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The columns among `names` that a table has, with NaN for blanks, and each row's fault or ""."""
+    found = {name: find_column(table, name, *_OTHER_NAMES.get(name, ())) for name in names}
+    columns, faults = {}, np.full(len(table), "", object)
+    for name, column in found.items():
+        if column is not None:
+            if table[column].ndim > 1:
+                raise InputError(f"column {column!r} holds arrays, and should hold one number a star")
+            columns[name] = numeric_column(table, column, unit=_UNITS.get(name), unreadable="blank")
+            faults[to_numbers(table[column])[1] & (faults == "")] = f"{name} is not a number"
+    return columns, faults
+
+
+def _groups(columns: dict[str, np.ndarray], usable: np.ndarray) -> list[np.ndarray]:
+    """Rows that have the same cells filled, and so can be computed in one call."""
+    pattern = sum(np.isnan(values) * 2**place for place, values in enumerate(columns.values())) + 0 * usable
+    return [np.flatnonzero(usable & (pattern == value)) for value in np.unique(pattern[usable])]
+
+
+def without_repeats(given: dict[str, Any]) -> dict[str, Any]:
+    """Tables often list all of X, Y and Z, or Z beside [Fe/H]. The mass fractions decide."""
+    if "z" in given:
+        given = {name: value for name, value in given.items() if name not in ("feh", "feh_err")}
+        if "x" in given and "y" in given:
+            consistent = np.abs(given["x"] + given["y"] + given["z"] - 1) < 0.002
+            given["y"] = np.where(consistent, given["y"], np.nan)
+            given = {name: value for name, value in given.items() if name not in ("x", "x_err")}
+    return given
+
+
+def predict_table(source: Any, compute: Callable[..., Curve], *, curves: bool, **options: Any) -> Table:
+    """A table's own columns, then what `compute` (`predict` or `simulate`) gives for each row.
+
+    Stellar parameters among `options` serve rows that lack their own. `curves` keeps the curves as arrays.
+    """
+    table = read_table(source)
+    columns, faults = read_stars(table, NUMBERS + ERRORS if curves and "model" in options else NUMBERS)
+    options = {name: value for name, value in options.items() if value is not None}
+    if not columns or not len(table):
+        raise InputError(
+            f"the table needs rows with mass, logl, teff, and z or feh; its columns are {list_columns(table)}"
+        )
+    for name in columns.keys() & options.keys():
+        columns[name][np.isnan(columns[name])] = options.pop(name)
+    modes = np.full(len(table), options.pop("mode", ""), object)
+    if mode_column := find_column(table, "mode"):
+        written = text_column(table, mode_column)
+        modes[written != ""] = written[written != ""]
+    for label in set(modes):
+        try:
+            mode_code(label)
+        except InputError as error:
+            faults[modes == label] = str(error)
+
+    parts, order = [], []
+    values_per_star = np.size(options.get("phases", 1000)) * max(np.max(options.get("phases", 1000)), 1)
+    for group in _groups(columns, faults == ""):
+        for rows in np.array_split(
+            group, min(int(len(group) * values_per_star // VALUES_PER_CHUNK) + 1, len(group))
+        ):
+            given = without_repeats(
+                {name: v[rows] for name, v in columns.items() if not np.isnan(v[rows[0]])}
+            )
+            try:
+                curve = compute(**options, **given, mode=modes[rows])
+            except InputError as error:
+                faults[rows] = str(error)
+                continue
+            part = curve.to_table()
+            if not curves:
+                part.remove_columns(list(curve.columns()))
+            parts.append(part)
+            order.append(rows)
+    if not parts:
+        raise InputError(f"no row of the table can be used: {faults[0]}")
+
+    refused = np.flatnonzero(faults != "")
+    if len(refused):
+        parts.append(Table({"status": faults[refused].astype(str)}))
+    results = vstack(parts)[np.argsort(np.concatenate([*order, refused]))]
+    return _beside(table, results, columns)
+
+
+def _beside(table: Table, results: Table, columns: dict[str, np.ndarray]) -> Table:
+    """The input's columns, untouched, and then the results that they do not already hold."""
+    joined = Table(table, meta=results.meta)
+    for name in results.colnames:
+        values = results[name]
+        if hasattr(values, "filled"):
+            values = values.filled(np.nan if values.dtype.kind == "f" else "")
+        clash = next((own for own in table.colnames if own.casefold() == name.casefold()), None)
+        if clash and name in columns and not np.isnan(columns[name]).any() and name != "period":
+            continue
+        if clash and not (name == "period" and clash == name and not np.isnan(columns[name]).any()):
+            joined.rename_column(clash, f"input_{clash}")
+        if name not in joined.colnames:
+            joined[name] = values
+    return joined

@@ -1,0 +1,1 @@
+"""Fitting, tuning and validating emulators. Fitting needs the `train` extra."""

@@ -1,0 +1,42 @@
+"""A grid's curves as a network should learn them: aligned, and as spline coefficients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import fft
+
+from lyrae.grid.storage import Grid
+from lyrae.star import Star
+
+
+def stars_of(grid: Grid) -> np.ndarray:
+    return np.column_stack([grid[name] for name in Star._fields])
+
+
+def reference_band(names: Sequence[str]) -> str:
+    """The band whose maximum is phase 0."""
+    return "V" if "V" in names else names[0]
+
+
+def rise_phase(magnitudes: np.ndarray) -> np.ndarray:
+    """The phase of the rising branch, as a circular mean weighted by the rate of brightening.
+
+    It moves smoothly with the parameters, whereas maximum light jumps between two humps. It also holds the
+    steepest part of the curve still, which is the hardest to interpolate.
+    """
+    brightening = np.maximum(np.roll(magnitudes, 1, axis=-1) - np.roll(magnitudes, -1, axis=-1), 0)
+    return -np.angle(fft.rfft(brightening**3)[..., 1]) / (2 * np.pi)
+
+
+def spline_coefficients(curves: np.ndarray, origin: np.ndarray, nodes: int) -> np.ndarray:
+    """Periodic cubic B-splines through evenly sampled curves, with node 0 at the phase `origin` of each."""
+    harmonics = np.arange(min(nodes, curves.shape[-1]) // 2)
+    spectrum = fft.rfft(curves, norm="forward")[..., harmonics] * np.exp(
+        2j * np.pi * origin[..., None] * harmonics
+    )
+    return fft.irfft(spectrum * 3 / (2 + np.cos(2 * np.pi * harmonics / nodes)), nodes, norm="forward")
+
+
+def spline_values(coefficients: np.ndarray) -> np.ndarray:
+    """The values of periodic cubic B-splines at their nodes."""
+    return (np.roll(coefficients, 1, axis=-1) + 4 * coefficients + np.roll(coefficients, -1, axis=-1)) / 6

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lyrae.errors import InputError
-from lyrae.star import ANY_MODE, CONVECTION, MODES, composition
+from lyrae.star import ANY_MODE, BEST_CONVECTION, CONVECTION, MODES, composition, default_convective_flux
 
 MOST_PHASES = 10_000_000
 # 8 GB in single precision.
@@ -89,6 +89,8 @@ def gather(given: Mapping[str, Any], mode: Any, defaults: Mapping[str, float]) -
         modes = np.vectorize(mode_code, [np.int8])(np.asarray(mode, object))
         modes = np.broadcast_to(modes, shape).flatten() if modes.ndim else modes.reshape(1)
 
+    if "mixing_length" in values and "convective_flux" not in values and defaults == BEST_CONVECTION:
+        values["convective_flux"] = default_convective_flux(values["mixing_length"])
     get = values.get
     z, y = composition(z=get("z"), feh=get("feh"), x=get("x"), y=get("y"), alpha_fe=get("alpha_fe"))
     row = [

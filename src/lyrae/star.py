@@ -50,7 +50,22 @@ class Star(NamedTuple):
 
 CONVECTION = Star._fields[5:]
 # The settings that best match real stars: see docs/physics.md.
-BEST_CONVECTION = dict(Star._field_defaults)
+BEST_CONVECTION = {
+    "eddy_viscosity": 0.54,
+    "radiative_cooling": 4.1,
+    "mixing_length": 2.7,
+    "turbulent_pressure": 0.0,
+    "turbulent_flux": 0.0,
+    "convective_flux": 0.36,
+}
+
+
+def default_convective_flux(mixing_length: ArrayLike) -> np.ndarray:
+    """RSP's 1 for mixing lengths up to 2.2, so that its usual settings give its results, then the best value.
+
+    The long best mixing length matches real stars only together with the weak best flux.
+    """
+    return np.interp(mixing_length, (2.2, 2.6), (1.0, BEST_CONVECTION["convective_flux"]))
 
 
 def default_alpha_fe(feh: ArrayLike) -> np.ndarray:

@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     design.add_argument(
         "--horizontal-branch",
         type=float,
-        default=0.5,
+        default=0.6,
         metavar="SHARE",
-        help="share drawn near real stars (default 0.5)",
+        help="share drawn near real stars (default 0.6)",
     )
     add_worker_arguments(parser)
     parser.add_argument("--plot", metavar="FILE", help="draw the grid and its instability strip")

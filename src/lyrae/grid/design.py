@@ -18,6 +18,7 @@ from lyrae.star import (
     PRIMORDIAL_HELIUM,
     Star,
     check_for_solver,
+    default_convective_flux,
 )
 from lyrae.star_table import read_stars, without_repeats
 from lyrae.tables import read_table
@@ -27,10 +28,12 @@ MOST_STARS = 2_000_000
 DEFAULT_RANGES = {
     "mass": (0.45, 0.85),
     "logl": (1.45, 2.05),
-    "teff": (5000.0, 7700.0),
+    "teff": (5200.0, 7700.0),
     "z": (2e-5, 0.02),
     "y": (0.24, 0.30),
     **{name: (value, value) for name, value in BEST_CONVECTION.items()},
+    "eddy_viscosity": (0.35, 0.75),
+    "radiative_cooling": (3.0, 5.0),
 }
 
 
@@ -42,11 +45,15 @@ class Design:
     """
 
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    horizontal_branch: float = 0.5
+    horizontal_branch: float = 0.6
     seed: int = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ranges", DEFAULT_RANGES | self.ranges)
+        ranges = DEFAULT_RANGES | self.ranges
+        if "convective_flux" not in self.ranges:
+            flux = float(default_convective_flux(np.mean(ranges["mixing_length"])))
+            ranges["convective_flux"] = flux, flux
+        object.__setattr__(self, "ranges", ranges)
         for name, (low, high) in self.ranges.items():
             check_for_solver(name, low)
             check_for_solver(name, high)
@@ -79,7 +86,7 @@ class Design:
         columns = [
             draw("mass", zero_age_mass(z) - 0.02, 0.055),
             draw("logl", zero_age_logl(z) + 0.03, 0.08),
-            draw("teff", 6700.0, 450.0),
+            draw("teff", 6780.0, 400.0),
             z,
             draw("y", PRIMORDIAL_HELIUM + HELIUM_PER_METAL * z, 0.012),
             *(draw(name, np.mean(self.ranges[name]), 0.4 * np.ptp(self.ranges[name])) for name in CONVECTION),

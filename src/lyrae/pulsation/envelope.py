@@ -11,16 +11,18 @@ from lyrae.pulsation import microphysics as gas
 from lyrae.pulsation.equations import FOUR_PI, evaluate_interface, read_scalars
 from lyrae.pulsation.kernel import compiled, vectorised
 from lyrae.pulsation.lookup import exponentiate, interpolate, locate
-from lyrae.pulsation.mesh import LN_T, OUTER_ZONES, RADIUS, SIZE, TURBULENCE, ZONES, Mesh, new_mesh
+from lyrae.pulsation.mesh import ANCHOR, LN_T, RADIUS, SIZE, TURBULENCE, ZONES, Mesh, new_mesh
 from lyrae.pulsation.step import load_state
 from lyrae.star import Star
 
-# The mesh is anchored on the hydrogen ionisation front: keeping that in fine zones gives smooth light curves.
-ANCHOR = ZONES - OUTER_ZONES + 1
 LN_ANCHOR_T = math.log(11_000.0)
 LN_BASE_T = math.log(2e6)
 QUIET_BASE_ZONES = 5
 TOO_HOT = 20.0
+# Below the anchor, zone masses grow slowly at first. The front sinks there near minimum light, and coarse
+# zones would put ripples in the light curve.
+_DEPTHS = np.maximum(ANCHOR - np.arange(SIZE), 0)
+_GROWTH_POWERS = _DEPTHS + 32 * np.expm1(-_DEPTHS / 40)
 
 
 class SolverError(ArithmeticError):
@@ -94,7 +96,7 @@ def _shoot(
     ln_t = 0.25 * math.log(mesh.core_luminosity / (2.0 * FOUR_PI * c.STEFAN_BOLTZMANN * radius**2))
     pressure = mesh.outside_pressure = c.RADIATION * math.exp(4.0 * ln_t) / 3.0
     for k in range(ZONES, last - 1, -1):
-        mesh.zone_mass[k] = outer_mass * growth ** max(ANCHOR - k, 0)
+        mesh.zone_mass[k] = outer_mass * growth ** _GROWTH_POWERS[k]
         mesh.interface_mass[k] = 0.5 * (mesh.zone_mass[k] + mesh.zone_mass[k + 1])
         mesh.per_interface_mass[k] = 1.0 / mesh.interface_mass[k]
         mesh.radius[k], mesh.gm[k] = radius, c.GRAVITY * mass
@@ -164,7 +166,7 @@ def build_envelope(star: Star) -> Envelope:
             ln_outer_mass = brentq(anchor_miss, ln_area - 5, ln_area + 4, args=(radius,), xtol=1e-7)
             anchor_miss(ln_outer_mass, radius)
             shifted = radius * photosphere / at_photosphere(mesh, mesh["radius"])
-        miss = base_miss(brentq(base_miss, 1.03, 1.25, xtol=1e-8))
+        miss = base_miss(brentq(base_miss, 1.03, 1.4, xtol=1e-8))
     except ValueError:
         miss = math.nan
     if not abs(miss) < 0.05:

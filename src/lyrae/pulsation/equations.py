@@ -112,7 +112,10 @@ def _zone(mesh: Mesh, scalars: Scalars, k: int, ln_t: Dual, u_inner: Dual, u_out
         buoyancy,
         conductivity * (volume * volume) * per_heat_content,
         (u_outer * mesh.per_old_radius[k] - u_inner * mesh.per_old_radius[k - 1]) * mesh.per_zone_mass[k],
-        0.5 * (pressure + mesh.old_pressure[k]) + shock + turbulent,
+        mesh.old_pressure[k]
+        + mesh.pressure_weight[k] * (pressure - mesh.old_pressure[k])
+        + shock
+        + turbulent,
     )
 
 

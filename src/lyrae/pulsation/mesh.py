@@ -12,7 +12,8 @@ import numpy as np
 from lyrae.pulsation.microphysics import QUANTITIES
 
 ZONES = 152  # A whole number of SIMD registers.
-OUTER_ZONES = 40
+# The lowest of the 40 equal outer zones. It is put on the hydrogen ionisation front.
+ANCHOR = ZONES - 39
 SIZE = ZONES + 8
 
 # Rows of a state array.
@@ -29,7 +30,7 @@ _LAYOUT = np.dtype(
     [
         # The star.
         *_arrays("zone_mass", "per_zone_mass", "interface_mass", "per_interface_mass", "gm"),
-        *_arrays("may_convect", "is_surface"),
+        *_arrays("may_convect", "is_surface", "pressure_weight"),
         # The start of the step.
         *_arrays("state", rows=4),
         *_arrays("old_volume", "old_pressure", "old_energy", "old_luminosity"),
@@ -69,4 +70,7 @@ def new_mesh() -> Mesh:
     for name in ("gas", "volume", "per_volume", "old_volume", "temperature", "radius"):
         mesh[name][:] = 1.0
     mesh["is_surface"][ZONES] = 1.0
+    # The new time's weight. A half conserves the pulsation's energy, but leaves the nearly massless
+    # atmosphere ringing after strong shocks, so that no cycle repeats.
+    mesh["pressure_weight"] = np.interp(np.arange(SIZE), (ANCHOR - 1, ANCHOR + 9), (0.5, 1.0))
     return mesh

@@ -16,6 +16,8 @@ _HOMES = {
     "read": "lyrae.observed",
     "find_period": "lyrae.observed",
     "fourier": "lyrae.observed",
+    "fit": "lyrae.inference",
+    "distance": "lyrae.inference",
 }
 
 __all__ = ["DomainError", "InputError"]

@@ -23,7 +23,7 @@ class Outcome(StrEnum):
 
     LIMIT_CYCLE = "limit cycle"
     STATIC = "does not pulsate"
-    UNSTABLE = "unstable cycle"  # The orbit exists, but another mode grows on it.
+    UNSTABLE = "unstable cycle"  # Another mode grows on it, or its period doubles.
     UNSETTLED = "unsettled"
     FAILED = "failed"
 

@@ -13,15 +13,19 @@ from lyrae.pulsation.cycle import LUMINOSITY, TIME, Cycle, CycleMap
 from lyrae.pulsation.envelope import SolverError
 from lyrae.pulsation.floquet import SlowModes
 from lyrae.pulsation.linear import Linearisation
-from lyrae.pulsation.mesh import LN_T, RADIUS, ZONES
+from lyrae.pulsation.mesh import LN_T, RADIUS, VELOCITY, ZONES
 from lyrae.pulsation.step import load_state
 
 # A cycle has settled when the amplitude's remaining change, the rms change of magnitude from one cycle to the
 # next, and the mismatch of the mean luminosity are all below these.
 AMPLITUDE_TOLERANCE, REPEAT_TOLERANCE, LUMINOSITY_TOLERANCE = 5e-4, 5e-4, 3e-4
 LARGEST_RESCALING = 1.35
-SMALLEST_AMPLITUDE = 2e4  # cm/s
-MOST_CYCLES = 260
+# Newton's method gets this many cycles. Stars that need more are left to settle nearly by themselves.
+NEWTON_CYCLES, MOST_CYCLES = 100, 400
+BLOCK = 16
+STEADY_GROWTH = 1e-5
+# Strong shocks put kinks in the fundamental's cycle map, which can fake multipliers above this.
+TRUSTED_MULTIPLIER = 1.02
 # Layers that take more than this many cycles to cool are relaxed by a jump.
 SLOW_COOLING = 2.0
 
@@ -35,6 +39,10 @@ class Orbit(NamedTuple):
 
 class ModeDiesError(Exception):
     """The amplitude falls toward zero."""
+
+
+class PeriodDoublingError(Exception):
+    """The star repeats only every second cycle."""
 
 
 class UnsettledError(Exception):
@@ -93,11 +101,18 @@ def _displaced(state: np.ndarray, jump: np.ndarray) -> np.ndarray:
     return moved
 
 
-def _repeats(first: Cycle, second: Cycle, core_luminosity: float) -> bool:
+def _change(first: Cycle, second: Cycle) -> float:
+    """The rms difference of two cycles' bolometric magnitudes."""
     time, luminosity = second.track[:, TIME], second.track[:, LUMINOSITY]
     change = 2.5 * np.log10(np.interp(time, first.track[:, TIME], first.track[:, LUMINOSITY]) / luminosity)
-    imbalance = np.trapezoid(luminosity, time) / (second.period * core_luminosity) - 1
-    return bool(np.sqrt(np.mean(change**2)) < REPEAT_TOLERANCE and abs(imbalance) < LUMINOSITY_TOLERANCE)
+    return float(np.sqrt(np.mean(change**2)))
+
+
+def _is_balanced(advance: CycleMap, cycle: Cycle) -> bool:
+    radiated = np.trapezoid(cycle.track[:, LUMINOSITY], cycle.track[:, TIME])
+    return bool(
+        abs(radiated / (cycle.period * advance.envelope.mesh["core_luminosity"]) - 1) < LUMINOSITY_TOLERANCE
+    )
 
 
 def _start(advance: CycleMap, kick: float) -> np.ndarray:
@@ -108,15 +123,17 @@ def _start(advance: CycleMap, kick: float) -> np.ndarray:
     return advance(state).end
 
 
-def _approach(advance: CycleMap, linear: Linearisation, state: np.ndarray) -> Orbit | np.ndarray:
+def _approach(
+    advance: CycleMap, linear: Linearisation, state: np.ndarray, smallest: float
+) -> Orbit | np.ndarray:
     """Take Newton steps while one set of slow modes serves. Return the orbit, or the state reached."""
-    rest, luminosity = advance.envelope.rest, advance.envelope.mesh["core_luminosity"]
+    rest = advance.envelope.rest
     cycle = advance(state)
     modes = SlowModes(advance, state, cycle)
     search = _AmplitudeSearch(modes.amplitude_multiplier)
     probed_at = amplitude = advance.amplitude(state - rest)
     for _ in range(8):
-        if amplitude < SMALLEST_AMPLITUDE:
+        if amplitude < smallest:
             raise ModeDiesError
         drift = cycle.end - state
         step = search.rescaling(amplitude, modes.amplitude_gain(drift) / amplitude) - 1
@@ -133,23 +150,91 @@ def _approach(advance: CycleMap, linear: Linearisation, state: np.ndarray) -> Or
         moved = abs(amplitude / probed_at - 1)
         if moved > 0.4 or moved > 0.01 > abs(step):
             break
-        if abs(step) < AMPLITUDE_TOLERANCE and _repeats(before, cycle, luminosity):
+        if (
+            abs(step) < AMPLITUDE_TOLERANCE
+            and _change(before, cycle) < REPEAT_TOLERANCE
+            and _is_balanced(advance, cycle)
+        ):
             return Orbit(cycle, modes.largest_other_multiplier)
     return state
 
 
-def find_orbit(advance: CycleMap, linear: Linearisation, kick: float) -> Orbit:
-    """The periodic orbit of the map's mode, starting with `kick` cm/s at the surface."""
-    state = _start(advance, kick)
+def _run(advance: CycleMap, state: np.ndarray, count: int) -> list[Cycle]:
+    """Integrate plainly, and notice if the cycles alternate without that dying away."""
+    cycles = [advance(state)]
+    while len(cycles) < count:
+        cycles.append(advance(cycles[-1].end))
+    alternation = _change(cycles[-2], cycles[-1])
+    if alternation > max(
+        REPEAT_TOLERANCE, 4 * _change(cycles[-3], cycles[-1]), 0.95 * _change(cycles[-10], cycles[-9])
+    ):
+        raise PeriodDoublingError
+    return cycles
+
+
+def _disturbance_growth(advance: CycleMap, orbit: np.ndarray) -> float:
+    """The multiplier of the other of the two lowest modes, from a plain run with a push in that mode.
+
+    The push is large and only its own mode is followed, so kinks in the cycle map do not matter.
+    """
+    displacement = advance.displacements[1 - advance.mode]
+    weights = advance.envelope.mesh["interface_mass"] * displacement
+    pushed = orbit.copy()
+    pushed[VELOCITY] += 0.02 * advance.amplitude(orbit - advance.envelope.rest) * displacement
+    speeds = np.array(
+        [weights @ (cycle.end - orbit)[VELOCITY] for cycle in _run(advance, pushed, 2 * BLOCK)[3:]]
+    )
+    # A damped oscillation obeys v[n + 2] = a v[n + 1] - |multiplier|^2 v[n] + constant.
+    terms = np.column_stack([speeds[1:-1], speeds[:-2], np.full(len(speeds) - 2, np.abs(speeds).max())])
+    return math.sqrt(abs(np.linalg.lstsq(terms, speeds[2:])[0][1]))
+
+
+def _wait(advance: CycleMap, linear: Linearisation, state: np.ndarray, smallest: float) -> Orbit:
+    """Integrate plainly, helping only the deep layers and the amplitude's slow drift between blocks."""
+    rest, half = advance.envelope.rest, BLOCK // 2
+    earlier, jumped = None, state
     while advance.cycles < MOST_CYCLES:
         try:
-            reached = _approach(advance, linear, state)
+            cycles = _run(advance, jumped, BLOCK)
         except SolverError:
-            # Strong shocks can spoil the linear picture. Let the star get closer by itself.
-            for _ in range(25):
-                state = advance(state).end
+            cycles = _run(advance, state, BLOCK)
+        state, drift = cycles[-1].end, cycles[-1].end - cycles[-1 - half].end
+        amplitude = advance.amplitude(state - rest)
+        if amplitude < smallest:
+            raise ModeDiesError
+        growth = advance.amplitude(drift) / (amplitude * half)
+        if _change(cycles[-2], cycles[-1]) > REPEAT_TOLERANCE:
+            earlier, jumped = None, state
             continue
-        if isinstance(reached, Orbit):
-            return reached
-        state = reached
+        if abs(growth) < STEADY_GROWTH and _is_balanced(advance, cycles[-1]):
+            return Orbit(cycles[-1], _disturbance_growth(advance, state))
+        jump = _thermal_jump(advance, linear, cycles[-2].end, cycles[-1])
+        if earlier is not None and growth * earlier[1] > 0:
+            # Aitken's extrapolation, in units of the drift.
+            slope = min((growth - earlier[1]) / (amplitude - earlier[0]), -1e-30)
+            jump += drift * min(-1 / (slope * amplitude * half), 8, 0.1 / abs(half * growth))
+        earlier, jumped = (amplitude, growth), _displaced(state, jump)
     raise UnsettledError
+
+
+def find_orbit(advance: CycleMap, linear: Linearisation, kick: float, smallest: float) -> Orbit:
+    """The periodic orbit of the map's mode, starting with `kick` cm/s at the surface.
+
+    The mode counts as dying once its amplitude is under `smallest` cm/s.
+    """
+    state = _start(advance, kick)
+    # A mode that is dying, or growing from a faint kick, is making progress and gets more time.
+    travelling = True
+    while advance.cycles < (MOST_CYCLES if travelling else NEWTON_CYCLES):
+        try:
+            reached = _approach(advance, linear, state, smallest)
+        except SolverError:
+            break
+        if isinstance(reached, Orbit):
+            if reached.multiplier < TRUSTED_MULTIPLIER or advance.mode > 0:
+                return reached
+            return _wait(advance, linear, reached.cycle.end, smallest)
+        change = advance.amplitude(reached - state) / advance.amplitude(state - advance.envelope.rest)
+        state, travelling = reached, abs(change) > 0.3
+    # Failed Newton steps leave disturbances that take hundreds of cycles to fade, so start afresh.
+    return _wait(advance, linear, _start(advance, 1.25 * kick), smallest)

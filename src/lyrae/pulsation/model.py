@@ -9,7 +9,7 @@ from scipy.interpolate import PchipInterpolator
 from lyrae import constants as c
 from lyrae.pulsation.cycle import LUMINOSITY, PHOTOSPHERE, SURFACE_VELOCITY, TIME, CycleMap
 from lyrae.pulsation.envelope import Envelope, SolverError, build_envelope
-from lyrae.pulsation.limit_cycle import ModeDiesError, UnsettledError, find_orbit
+from lyrae.pulsation.limit_cycle import ModeDiesError, PeriodDoublingError, UnsettledError, find_orbit
 from lyrae.pulsation.linear import STEPS_PER_PERIOD, Linearisation, adiabatic_modes, relax
 from lyrae.star import MODES, Outcome, Star
 
@@ -76,13 +76,16 @@ class Model:
         """Find the limit cycle of `mode` and test its stability. `kick` is in cm/s."""
         if not self.may_pulsate(mode):
             return ModeResult(Outcome.STATIC)
-        advance = self.cycle_map(mode, steps)
+        advance, excited = self.cycle_map(mode, steps), self.linear_modes[mode].growth > 0
+        # A mode that is damped at rest can survive only at a large amplitude.
+        smallest = (0.2 if excited else 10) * c.KM
         try:
-            cycle, multiplier = find_orbit(advance, self._linear, kick or KICKS[mode])
+            cycle, multiplier = find_orbit(advance, self._linear, kick or KICKS[mode], smallest)
         except ModeDiesError:
             # Only a linear growth rate can say that a mode is not excited.
-            excited = self.linear_modes[mode].growth > 0
             return ModeResult(Outcome.UNSETTLED if excited else Outcome.STATIC, advance.cycles)
+        except PeriodDoublingError:
+            return ModeResult(Outcome.UNSTABLE, advance.cycles)
         except UnsettledError:
             return ModeResult(Outcome.UNSETTLED, advance.cycles)
         except (SolverError, np.linalg.LinAlgError):

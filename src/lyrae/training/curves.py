@@ -20,6 +20,7 @@ LEADING = {"V": 1.0, "I": 1.0, "U": 0.4, "Ks": 1.0, "velocity": 0.5, "radius": 0
 # Models that miss by more than about this rms, in magnitudes, pull less. Most have unresolved shocks.
 OUTLIER = 0.01
 OUTPUT_GAIN = 3.0
+RATE, DECAY, RIDGE = 1e-2, 1.0, 1e-6
 
 
 def aligned_splines(grid: Grid) -> dict[str, np.ndarray]:
@@ -59,7 +60,17 @@ def learn_curves(
     if start:
         layers = [*start, linear_head(np.asarray(last_hidden([*start, None], features)), targets, 1e-4)]
         layers = [layer.astype(np.float32) for layer in layers]
-    layers = learn(layers, features, targets, _loss, steps=steps, seed=seed, label=f"{mode} curves", **TUNE)
+    layers = learn(
+        layers,
+        features,
+        targets,
+        _loss,
+        steps=steps,
+        seed=seed,
+        label=f"{mode} curves",
+        rate=RATE,
+        decay=DECAY,
+    )
 
     hidden = np.asarray(last_hidden(layers, features))
     squared = np.sum((hidden @ layers[-1][:-1] + layers[-1][-1] - targets) ** 2, axis=1) / OUTPUT_GAIN**2
@@ -71,7 +82,3 @@ def learn_curves(
     heads = [linear_head(hidden, stacked @ column, RIDGE, trust) for column in mix.T]
     arrays = {f"{mode}.layer{index}": layer for index, layer in enumerate(layers[:-1])}
     return arrays | {f"{mode}.mix": mix * units[:, None], f"{mode}.heads": np.array(heads, np.float32)}
-
-
-TUNE = dict(decay=1.0, rate=1e-2)
-RIDGE = 1e-6

@@ -86,17 +86,14 @@ def prediction():
             best_time(lambda: [in_numpy(each, values) for values in [scaled()] for each in weights], number)
             / count
         )
-        print(
-            f"{count} stars: lyrae {1e6 * ours:.2f} us a star, NumPy {1e6 * plain:.2f} us, ratio {ours / plain:.2f}"
-        )
+        print(f"{count} stars, us each: lyrae {1e6 * ours:.2f}, NumPy {1e6 * plain:.2f} ({ours / plain:.2f})")
         if networks:
             direct = best_time(lambda: [np.asarray(network(scaled())) for network in networks], 1) / count
             print(f"    Keras, called directly: {1e6 * direct:.1f} us")
 
     million = pulsating_stars(1_000_000)
-    print(
-        f"a million stars at 100 phases: {best_time(lambda: lyrae.predict(**million, phases=100), 1):.2f} s"
-    )
+    seconds = best_time(lambda: lyrae.predict(**million, phases=100), 1)
+    print(f"a million stars at 100 phases: {seconds:.2f} s")
     command = [
         sys.executable,
         "-m",
@@ -104,9 +101,8 @@ def prediction():
         "predict",
         *(f"--{name}={value}" for name, value in STAR.items()),
     ]
-    print(
-        f"lyrae predict: {best_time(lambda: subprocess.run(command, capture_output=True, check=True), 1):.2f} s"
-    )
+    seconds = best_time(lambda: subprocess.run(command, capture_output=True, check=True), 1)
+    print(f"lyrae predict: {seconds:.2f} s")
 
 
 def training():

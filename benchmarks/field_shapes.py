@@ -52,7 +52,7 @@ def load_halves():
 
 
 def residuals(star, curves):
-    """The least rms over phase shifts for each of `curves`, (bands, models, SHIFTS), and its error in V - I."""
+    """The least rms over phase shifts for `curves`, (bands, models, SHIFTS), and the miss in V - I."""
     width = SHIFTS // BINS
     curves = sum(np.roll(curves, -step, axis=-1) for step in range(width)).astype(float) / width
     filled, data = np.zeros((2, len(BANDS), 1, SHIFTS))

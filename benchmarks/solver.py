@@ -65,7 +65,8 @@ def rsp():
         star = rsp_star(run)
         result = Model(star).settle("F")
         print(
-            f"Kp run {run.Teff} K, alfam {run.alfam}, gammar {run.gammar}, alfat {run.alfat}: {result.outcome}",
+            f"Kp run {run.Teff} K, alfam {run.alfam}, gammar {run.gammar}, alfat {run.alfat}:",
+            result.outcome,
             end="",
         )
         if len(result.track):
@@ -99,7 +100,8 @@ def marconi():
             if result.outcome == Outcome.LIMIT_CYCLE:
                 ratios.append(result.period / 10**row.logP)
         print(
-            f"Marconi, set {name}: median period ratio {np.median(ratios):.4f} over {len(ratios)} of {len(models)}"
+            f"Marconi, set {name}: period ratio {np.median(ratios):.4f},",
+            f"median of {len(ratios)} in {len(models)}",
         )
 
 
@@ -144,7 +146,8 @@ def plain():
         periods, amplitudes = integrate_plainly(model, mode, kick * KM, 2 * PLAIN_CYCLES)
         outcomes = {name: model.settle(name, kick=kick * KM) for name in ("F", "1O")}
         print(
-            f"{teff} K, kicked in {mode}: plain ends at {periods[-1]:.4f} d, {amplitudes[-1]:.3f} mag; accelerated:",
+            f"{teff} K, kicked in {mode}: plain ends at {periods[-1]:.4f} d, {amplitudes[-1]:.3f} mag;",
+            "accelerated:",
             "; ".join(
                 f"{name} {r.outcome}"
                 + (f" {r.period:.4f} d, {bolometric_amplitude(r):.3f} mag" if len(r.track) else "")
@@ -174,7 +177,8 @@ def cost():
                 rows.append((ended - started, result.cycles, 1000 * (ended - built) / result.cycles))
         seconds, cycles, per_cycle = np.median(rows, axis=0)
         print(
-            f"{name}: {seconds:.2f} s, {cycles:.0f} cycles, {per_cycle:.1f} ms a cycle; {len(rows)} models, {lost} lost"
+            f"{name}: {seconds:.2f} s, {cycles:.0f} cycles, {per_cycle:.1f} ms a cycle;",
+            f"{len(rows)} models, {lost} failed or unsettled",
         )
 
 

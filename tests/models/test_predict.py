@@ -164,7 +164,8 @@ def test_model_curves_are_measured_like_observed_ones():
 
 
 def test_the_command_prints_csv_without_heavy_libraries():
-    script = "import sys; from lyrae.cli import main; main(); assert not {'jax', 'astropy', 'matplotlib'} & set(sys.modules)"
+    heavy = "{'jax', 'astropy', 'matplotlib'} & set(sys.modules)"
+    script = f"import sys; from lyrae.cli import main; main(); assert not {heavy}"
     done = subprocess.run(
         [sys.executable, "-c", script, "predict", *map(str, OPTIONS)], capture_output=True, check=True
     )

@@ -169,7 +169,8 @@ def _chained(layers: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
 
 def _read(path: Path) -> Emulator:
     with path.open("rb") as file:
-        name = f"{'shipped' if path == SHIPPED else path.stem} {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    name = f"{'shipped' if path == SHIPPED else path.stem} {digest[:12]}"
     try:
         with np.load(path, allow_pickle=False) as archive:
             if sum(member.file_size for member in archive.zip.infolist()) > LARGEST_FILE:

@@ -212,6 +212,12 @@ def _parse(data: bytes, names: list[str], skip: int, layout: _Layout) -> pd.Data
         )
     except pd.errors.ParserError as error:
         raise InputError(str(error).rpartition("error: ")[2].strip()) from None
+    if layout.decimal == ",":
+        # One stray word leaves a whole column as text. Its other cells are still numbers.
+        for column in frame.select_dtypes(["object", "string"]).columns.difference(layout.labels):
+            frame[column] = frame[column].replace(
+                r"^([-+]?\d+),(\d+([eE][-+]?\d+)?)\s*$", r"\1.\2", regex=True
+            )
     blank = frame.isna().to_numpy()
     if not blank[:, len(names) :].all():
         row = blank[:, len(names) :].all(axis=1).argmin() + 1

@@ -8,7 +8,8 @@ from lyrae.grid.storage import Grid
 from lyrae.training.learn import Layers, jnp, last_hidden, learn, linear_head, new_layers
 from lyrae.training.targets import reference_band, rise_phase, spline_coefficients
 
-WIDTHS = {"F": (192, 192, 192), "1O": (128, 128, 128)}
+# Deep and narrow networks interpolate better than wide ones, and are quicker.
+WIDTHS = {"F": (64,) * 7 + (128,), "1O": (64,) * 5 + (128,)}
 NODES = 128
 COMPONENTS = 128
 # The series are so alike that this many heads, mixed, give them all to a few ten-thousandths of a magnitude.
@@ -20,13 +21,16 @@ LEADING = {"V": 1.0, "I": 1.0, "U": 0.4, "Ks": 1.0, "velocity": 0.5, "radius": 0
 # Models that miss by more than about this rms, in magnitudes, pull less. Most have unresolved shocks.
 OUTLIER = 0.01
 OUTPUT_GAIN = 3.0
-RATE, DECAY, RIDGE = 1e-2, 1.0, 1e-6
+RATE, DECAY, RIDGE = 2e-2, 0.1, 1e-6
 
 
 def aligned_splines(grid: Grid) -> dict[str, np.ndarray]:
     """Every series of models that have cycles, as spline coefficients from the rising branch on."""
     series = grid.series(grid.available)
-    origin = rise_phase(series[reference_band(grid.available)])
+    # The velocity has one clear rise. The light can have two, when the bump before minimum is strong.
+    origin = rise_phase(
+        series["velocity"] if "velocity" in series else -series[reference_band(grid.available)]
+    )
     return {
         name: spline_coefficients(values, origin, NODES).astype(np.float32) for name, values in series.items()
     }

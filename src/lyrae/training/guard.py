@@ -12,7 +12,7 @@ from lyrae.star import MODES, Outcome, Star
 from lyrae.training.learn import Layers, jnp, learn, new_layers, optax
 from lyrae.training.targets import stars_of
 
-WIDTHS = (128, 128, 128)
+WIDTHS = (64,) * 5
 OUTPUTS = SAMPLED + 1
 # The network learns the period's departure from a power law in this unit.
 PERIOD_UNIT = 0.005
@@ -125,7 +125,9 @@ def learn_guard(
     layers = new_layers([features.shape[1], *WIDTHS, OUTPUTS], seed)
     if start:
         layers = [*start, new_layers([start[-1].shape[1], OUTPUTS], seed)[0]]
-    *hidden, head = learn(layers, features, targets, _loss, steps=steps, seed=seed, label="guard", decay=0.1)
+    *hidden, head = learn(
+        layers, features, targets, _loss, steps=steps, seed=seed, label="guard", rate=1e-2, decay=0.1
+    )
 
     head = head.copy()
     untaught = np.isnan(targets).all(axis=0)

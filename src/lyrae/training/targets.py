@@ -18,14 +18,14 @@ def reference_band(names: Sequence[str]) -> str:
     return "V" if "V" in names else names[0]
 
 
-def rise_phase(magnitudes: np.ndarray) -> np.ndarray:
-    """The phase of the rising branch, as a circular mean weighted by the rate of brightening.
+def rise_phase(rising: np.ndarray) -> np.ndarray:
+    """The phase at which a series rises, as a circular mean weighted by the square of its slope.
 
     It moves smoothly with the parameters, whereas maximum light jumps between two humps. It also holds the
     steepest part of the curve still, which is the hardest to interpolate.
     """
-    brightening = np.maximum(np.roll(magnitudes, 1, axis=-1) - np.roll(magnitudes, -1, axis=-1), 0)
-    return -np.angle(fft.rfft(brightening**3)[..., 1]) / (2 * np.pi)
+    slope = np.maximum(np.roll(rising, -1, axis=-1) - np.roll(rising, 1, axis=-1), 0)
+    return -np.angle(fft.rfft(slope**2)[..., 1]) / (2 * np.pi)
 
 
 def spline_coefficients(curves: np.ndarray, origin: np.ndarray, nodes: int) -> np.ndarray:

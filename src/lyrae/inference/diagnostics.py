@@ -1,0 +1,109 @@
+"""Whether a fit can be believed. Each check returns a status and a message, or None."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.fft import fft, fftfreq, next_fast_len
+
+from lyrae.inference.aligning import Alignment
+from lyrae.inference.harmonics import VELOCITY
+from lyrae.inference.likelihood import Folded, at_points
+from lyrae.inference.priors import Normal
+from lyrae.observed import LightCurve
+from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
+
+Finding = tuple[str, str] | None
+
+# The first overtone's period over the fundamental's, and how far it varies among double-mode stars.
+_PERIOD_RATIO, _RATIO_REACH = 0.74, 0.015
+# Blazhko periods are longer than 5 days.
+_BLAZHKO_REACH = 0.2
+# Another signal counts if it has this share of the first harmonic's amplitude, and these log odds.
+_STRONG, _SIGNIFICANT = 0.1, 7.0
+_CONFLICT = 4.0
+
+
+def require_variability(curve: LightCurve, folded: Folded) -> Finding:
+    """The smooth curve must beat a constant."""
+    weight = folded.used / folded.variance
+    mean = np.bincount(curve.channel, weight * curve.mag) / (np.bincount(curve.channel, weight) + 1e-300)
+    about_mean = curve.mag - mean[curve.channel]
+    gain = weight @ (about_mean**2 - folded.residual**2)
+    if gain < min(2 * len(curve), 60):
+        return "no variability", "the points show no signal at this period"
+    return None
+
+
+def other_signals(curve: LightCurve, folded: Folded, period: float, alignment: Alignment) -> Finding:
+    """Look in the residuals for a second mode, for unequal cycles and for modulation."""
+    size = alignment.sizes[curve.channel]
+    light = curve.band != VELOCITY
+    noise = np.sqrt(folded.variance)
+    time, weight = curve.time[light], (size**2 / folded.variance)[light]
+    residual = (np.clip(folded.residual, -4 * noise, 4 * noise) / size)[light]
+    first = np.hypot(folded.smooth[:, 1], folded.smooth[:, 2]) / alignment.sizes
+    main, frequency = np.median(first[curve.channel[light]]), 1 / period
+    other = frequency * _PERIOD_RATIO ** (1 if alignment.mode else -1)
+    searches = [
+        ("double mode", other, other * _RATIO_REACH / _PERIOD_RATIO, _STRONG, "a second mode is present"),
+        (
+            "modulated",
+            frequency,
+            _BLAZHKO_REACH,
+            _STRONG,
+            "the curve changes: Blazhko effect or period change",
+        ),
+        ("unequal cycles", frequency / 2, 0.0, _STRONG / 2, "it may be a binary of twice the period"),
+    ]
+    found = []
+    for status, centre, reach, strong, meaning in searches:
+        amplitude, trials = _strongest_wave(time, residual, weight, centre, reach)
+        # The stated errors may be too large, so the residuals set the scale of chance.
+        power = amplitude**2 * weight.sum() / 4 / max(np.mean(weight * residual**2), 1e-300)
+        if amplitude > strong * main and power > np.log(trials) + _SIGNIFICANT:
+            found.append((power, status, f"{meaning} (a signal of {amplitude / main:.0%} of the main one)"))
+    return max(found)[1:] if found else None
+
+
+def _strongest_wave(
+    time: np.ndarray, residual: np.ndarray, weight: np.ndarray, centre: float, reach: float
+) -> tuple[float, float]:
+    """The largest amplitude within `reach` of a frequency, and the number of independent frequencies."""
+    time = time - time[0]
+    slowed = weight * residual * np.exp(-2j * np.pi * centre * time) * 2 / weight.sum()
+    if not reach:
+        return float(abs(slowed.sum())), 1.0
+    # With the central frequency taken out, what is left is slow enough to be binned coarsely.
+    step = max(0.1 / reach, time[-1] / 1e6)
+    cell = (time / step).astype(int)
+    binned = np.bincount(cell, slowed.real) + 1j * np.bincount(cell, slowed.imag)
+    length = next_fast_len(4 * len(binned))
+    spectrum = np.abs(fft(binned, length))[np.abs(fftfreq(length, step)) <= reach]
+    return float(spectrum.max()), max(len(spectrum) / 2, 1.0)
+
+
+def misfit(curve: LightCurve, folded: Folded, model: np.ndarray, chi2: float, terms: int) -> Finding:
+    """Compare the best model's misfit with those of real RR Lyrae stars, some of which are twice the usual."""
+    if chi2 > 2 * terms + 5 * np.sqrt(2 * terms):
+        return "poor fit", f"no model has this shape and colour (chi-square {chi2:.0f} for {terms} terms)"
+    used = folded.used
+    variation = (curve.mag - folded.smooth[curve.channel, 0])[used]
+    residual = (curve.mag - at_points(curve, folded.bins, model))[used]
+    stated = curve.filled_errors()[used] ** 2
+    explained = explained_share(variation, residual, stated, 1 / (stated + variation.var()))
+    if explained < (1 + LEAST_EXPLAINED) / 2:
+        return "poor fit", f"the model explains only {explained:.0%} of the variation: check the period"
+    if used.mean() < 0.8:
+        return "poor fit", f"{1 - used.mean():.0%} of the points lie far from the curve"
+    return None
+
+
+def conflict(measured: Mapping[str, Normal], samples: Mapping[str, np.ndarray]) -> Finding:
+    """Find a measurement that the fit had to leave far behind."""
+    fitted = dict(samples)
+    if "distance_modulus" in samples:
+        fitted["parallax"] = 10 ** (2 - samples["distance_modulus"] / 5)
+    for name, given in measured.items():
+        if name in fitted and abs(np.median(fitted[name]) - given.mean) > _CONFLICT * given.sigma:
+            return "conflict", f"the fit needs {name} = {np.median(fitted[name]):.4g}, not {given.mean:.4g}"
+    return None

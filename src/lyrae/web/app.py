@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 import lyrae
 from lyrae.emulator.model import Emulator, load_emulator
 from lyrae.errors import InputError
-from lyrae.web import explore, job_routes
+from lyrae.web import explore, fit_routes, job_routes
 from lyrae.web.guard import Guard
 from lyrae.web.jobs import Jobs
 from lyrae.web.limits import LIMITS, Limits
@@ -54,8 +54,8 @@ def create_app(
     )
     app.state.emulator, app.state.limits = emulator, limits
     app.add_middleware(Guard, names=names, most_bytes=limits.upload_bytes)
-    app.include_router(explore.router)
-    app.include_router(job_routes.router)
+    for routes in (explore, job_routes, fit_routes):
+        app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount("/bokeh", StaticFiles(packages=[("bokeh", "server/static/js")]))

@@ -1,6 +1,5 @@
 """The routes that answer at once: the emulator's description, one star, and the instability strip."""
 
-import io
 import warnings
 from typing import Annotated, Any
 
@@ -15,9 +14,8 @@ from lyrae.emulator.model import Emulator
 from lyrae.errors import DomainError, InputError
 from lyrae.plots.canvas import band_colour
 from lyrae.star import feh_of
-from lyrae.tables.writing import write_csv
 from lyrae.web.schemas import ModelCurve, ModelInfo, NoCurve, StarQuery, Strip, StripQuery
-from lyrae.web.views import curve_view, plain
+from lyrae.web.views import CSV_REPLY, csv_download, curve_view, plain
 
 router = APIRouter(prefix="/api", tags=["at once"])
 
@@ -64,17 +62,15 @@ async def predict(request: Request, star: Annotated[StarQuery, Query()]) -> Any:
     return curve_view(curve) | {"warnings": notes}
 
 
-@router.get("/predict.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@router.get("/predict.csv", **CSV_REPLY)
 async def predict_csv(request: Request, star: Annotated[StarQuery, Query()]) -> Response:
     """The same curves as a table, with the star, its period and the emulator on every row."""
     curve = _curve(request.app.state.emulator, star)
     constants = curve.star | {
         name: getattr(curve, name) for name in ("mode", "period", "model_period", "source")
     }
-    text = io.StringIO()
-    write_csv(curve.columns() | {name: np.full(star.phases, v) for name, v in constants.items()}, text)
-    headers = {"Content-Disposition": 'attachment; filename="curve.csv"'}
-    return Response(text.getvalue(), media_type="text/csv", headers=headers)
+    repeated = {name: np.full(star.phases, value) for name, value in constants.items()}
+    return csv_download(curve.columns() | repeated, "curve.csv")
 
 
 @router.get("/strip")

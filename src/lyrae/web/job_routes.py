@@ -23,7 +23,7 @@ REPLIES: dict[int | str, dict[str, Any]] = {
     422: {"model": Refusal, "description": "The input was refused, or the job failed"},
 }
 _STATUS = {"waiting": 202, "running": 202, "done": 200, "failed": 422}
-_UPLOAD = Form(media_type="multipart/form-data")
+UPLOAD = Form(media_type="multipart/form-data")
 
 
 class BatchForm(Input):
@@ -33,7 +33,7 @@ class BatchForm(Input):
     format: TableFormat = "csv"
 
 
-async def _reply(job: Job, wait: float, response: Response) -> JobReport:
+async def reply(job: Job, wait: float, response: Response) -> JobReport:
     report = await job.report(wait)
     response.status_code = _STATUS[report.state]
     response.headers["Location"] = f"/api/jobs/{job.id}"
@@ -47,30 +47,28 @@ async def simulate(request: Request, response: Response, star: StarQuery, wait: 
     async def prepare(_: Path) -> dict[str, Any]:
         return star.model_dump(exclude_none=True)
 
-    return await _reply(await request.app.state.jobs.submit("simulate", prepare), wait, response)
+    return await reply(await request.app.state.jobs.submit("simulate", prepare), wait, response)
 
 
 @router.post("/batch", responses=REPLIES)
 async def batch(
-    request: Request, response: Response, form: Annotated[BatchForm, _UPLOAD], wait: Wait = 0
+    request: Request, response: Response, form: Annotated[BatchForm, UPLOAD], wait: Wait = 0
 ) -> JobReport:
     """Predict a table of stars. The files `parameters` and `curves` account for every row."""
     state = request.app.state
     bands = band_names(form.bands, state.emulator.bands)
 
     async def prepare(folder: Path) -> dict[str, Any]:
-        path = await asyncio.to_thread(
-            store, form.file.file, form.file.filename, folder, 0, "", state.limits.upload_bytes
-        )
+        path = await asyncio.to_thread(store, form.file, folder, 0, "", state.limits.upload_bytes)
         return {"path": path, "bands": bands, "phases": form.phases, "ending": form.format}
 
-    return await _reply(await state.jobs.submit("batch", prepare), wait, response)
+    return await reply(await state.jobs.submit("batch", prepare), wait, response)
 
 
 @router.get("/jobs/{id}", responses=REPLIES)
 async def job(request: Request, response: Response, id: str, wait: Wait = 0) -> JobReport:
     """A job's progress, and then its result."""
-    return await _reply(request.app.state.jobs.find(id), wait, response)
+    return await reply(request.app.state.jobs.find(id), wait, response)
 
 
 @router.delete("/jobs/{id}", status_code=204)

@@ -87,6 +87,12 @@ class ModelInfo(BaseModel):
     limits: dict[str, float]
 
 
+class ExampleInfo(BaseModel):
+    name: str
+    title: str
+    truth: dict[str, float]
+
+
 class Refusal(BaseModel):
     detail: str = Field(description="the cause")
 

@@ -5,7 +5,8 @@ import re
 import shutil
 import zlib
 from pathlib import Path
-from typing import BinaryIO
+
+from fastapi import UploadFile
 
 from lyrae.errors import InputError
 from lyrae.web.guard import too_large
@@ -14,20 +15,20 @@ _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f\x7f]')
 _LONGEST_NAME = 200  # bytes
 
 
-def store(content: BinaryIO, name: str | None, folder: Path, number: int, band: str, most_bytes: int) -> Path:
+def store(upload: UploadFile, folder: Path, number: int, band: str, most_bytes: int) -> Path:
     """Save an upload as `uploads/<number>/<band>/<name>`.
 
     The readers take a star's name and survey from the file's name, and OGLE's band from its folder's.
     `band` must be a checked band name, or "".
     """
-    last_part = re.split(r"[/\\]", name or "")[-1]
+    last_part = re.split(r"[/\\]", upload.filename or "")[-1]
     safe = (
         _NOT_IN_A_NAME.sub("_", last_part).encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore")
     )
     path = folder / "uploads" / str(number) / (band or "any") / (safe.strip(". ") or "upload")
     path.parent.mkdir(parents=True)
     with path.open("wb") as file:
-        shutil.copyfileobj(content, file)
+        shutil.copyfileobj(upload.file, file)
     if path.suffix.lower() == ".gz":
         try:
             with gzip.open(path) as stream:

@@ -1,13 +1,17 @@
-"""The library's results as plain values for JSON."""
+"""The library's results in the forms that replies take."""
 
+import io
 import math
 from typing import Any
 
 import numpy as np
+from starlette.responses import Response
 
-import lyrae
 from lyrae.curve import Curve
+from lyrae.observed import measure_curves
+from lyrae.tables.writing import write_csv
 
+CSV_REPLY: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/csv": {}}}}}
 _FOURIER = ("mean", "amplitude", "R21", "phi21", "R31", "phi31", "R41", "phi41", "R51", "phi51", "rise_time")
 
 
@@ -28,16 +32,24 @@ def rounded(values: Any, decimals: int = 5) -> Any:
     return None if values is None else np.round(np.asarray(values, float), decimals).tolist()
 
 
+def csv_download(columns: dict[str, np.ndarray], name: str) -> Response:
+    text = io.StringIO()
+    write_csv(columns, text)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(text.getvalue(), media_type="text/csv", headers=headers)
+
+
 def curve_view(curve: Curve) -> dict[str, Any]:
     """One model star, in the form of `ModelCurve`."""
-    series = lyrae.fourier(curve)
+    # What `lyrae.fourier` does for a model, but for all bands in one pass.
+    measured = measure_curves(np.array(list(curve.mag.values())))
     bands = {
         band: {
             "mag": rounded(mag),
             "error": plain(curve.error.get(band)),
-            "fourier": {name: plain(getattr(series[band], name)) for name in _FOURIER},
+            "fourier": {name: plain(measured[name][index]) for name in _FOURIER},
         }
-        for band, mag in curve.mag.items()
+        for index, (band, mag) in enumerate(curve.mag.items())
     }
     scalars = {name: plain(getattr(curve, name)) for name in ("source", "mode", "period", "model_period")}
     return scalars | {

@@ -3,7 +3,7 @@
 import {
   MODE_COLOURS, MODE_NAMES, acceptDrops, byId, count, downloadLink, element, fillLegend, paragraph, significant, table,
 } from "./dom.js";
-import { JobPanel, formWithinLimit } from "./job.js";
+import { JobPanel, withinLimit } from "./job.js";
 import { Plot, extent } from "./plot.js";
 
 export function startBatch(model) {
@@ -15,10 +15,9 @@ export function startBatch(model) {
     event.preventDefault();
     if (panel.running) return;
     // An earlier result must not be taken for this file's.
-    byId("batch-result").hidden = true;
-    const data = formWithinLimit(form, panel, model.limits);
+    byId("batch-result").hidden = byId("batch-empty").hidden = true;
+    const data = withinLimit(new FormData(form), panel, model.limits);
     const job = data && (await panel.run("api/batch", data));
-    byId("batch-empty").hidden = Boolean(job);
     if (!job) return;
     byId("batch-result").hidden = false;
     showResult(job, data.get("file").name);

@@ -15,6 +15,7 @@ export class JobPanel {
 
   showProblem(detail) {
     this.box.replaceChildren(element("p", { className: "problem", role: "alert" }, detail));
+    this.box.scrollIntoView({ block: "nearest" });
   }
 
   clear() {
@@ -30,6 +31,7 @@ export class JobPanel {
     const cancel = element("button", { type: "button", className: "small" }, "Cancel");
     cancel.onclick = () => (cancelled = cancel.disabled = true);
     this.box.replaceChildren(element("div", { className: "row" }, bar, cancel), stage);
+    this.box.scrollIntoView({ block: "nearest" });
     this.#setRunning(true);
 
     const content = upload ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
@@ -56,11 +58,11 @@ export class JobPanel {
   }
 }
 
-/** The form's filled fields. Returns null, and says why, if the server would refuse their size. */
-export function formWithinLimit(form, panel, limits) {
+/** The filled fields among `entries`. Returns null, and says why, if the server would refuse their size. */
+export function withinLimit(entries, panel, limits) {
   const data = new FormData();
   let bytes = 0;
-  for (const [name, value] of new FormData(form)) {
+  for (const [name, value] of entries) {
     if (value instanceof File ? value.name : value.trim()) data.append(name, value);
     bytes += value.size ?? 0;
   }

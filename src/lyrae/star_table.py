@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from astropy.table import Table, vstack
+from tqdm import tqdm
 
 from lyrae.curve import Curve
 from lyrae.errors import InputError
@@ -23,7 +24,7 @@ _OTHER_NAMES = {
 }
 _UNITS = {"mass": "solMass", "teff": "K", "period": "d"}
 # Curves are computed this many values at a time, so that a summary needs little memory.
-VALUES_PER_CHUNK = 4_000_000
+VALUES_PER_CHUNK = 2_000_000
 
 
 def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -56,13 +57,16 @@ def without_repeats(given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def predict_table(source: Any, compute: Callable[..., Curve], *, curves: bool, **options: Any) -> Table:
+def predict_table(
+    source: Any, compute: Callable[..., Curve], *, curves: bool, errors: bool = False, **options: Any
+) -> Table:
     """A table's own columns, then what `compute` (`predict` or `simulate`) gives for each row.
 
-    Stellar parameters among `options` serve rows that lack their own. `curves` keeps the curves as arrays.
+    Stellar parameters among `options` serve rows that lack their own. `curves` keeps the curves as arrays,
+    and `errors` adds their bands from columns such as `teff_err`.
     """
     table = read_table(source)
-    columns, faults = read_stars(table, NUMBERS + ERRORS if curves and "model" in options else NUMBERS)
+    columns, faults = read_stars(table, NUMBERS + ERRORS if curves and errors else NUMBERS)
     options = {name: value for name, value in options.items() if value is not None}
     if not columns or not len(table):
         raise InputError(
@@ -80,25 +84,21 @@ def predict_table(source: Any, compute: Callable[..., Curve], *, curves: bool, *
         except InputError as error:
             faults[modes == label] = str(error)
 
+    phases = options.get("phases", 1000)
+    size = max(VALUES_PER_CHUNK // max(phases if np.ndim(phases) == 0 else len(phases), 1), 1)
+    groups = _groups(columns, faults == "")
     parts, order = [], []
-    values_per_star = np.size(options.get("phases", 1000)) * max(np.max(options.get("phases", 1000)), 1)
-    for group in _groups(columns, faults == ""):
-        for rows in np.array_split(
-            group, min(int(len(group) * values_per_star // VALUES_PER_CHUNK) + 1, len(group))
-        ):
-            given = without_repeats(
-                {name: v[rows] for name, v in columns.items() if not np.isnan(v[rows[0]])}
-            )
-            try:
-                curve = compute(**options, **given, mode=modes[rows])
-            except InputError as error:
-                faults[rows] = str(error)
-                continue
-            part = curve.to_table()
-            if not curves:
-                part.remove_columns(list(curve.columns()))
-            parts.append(part)
-            order.append(rows)
+    for rows in tqdm([g[start : start + size] for g in groups for start in range(0, len(g), size)], delay=2):
+        given = {name: values[rows] for name, values in columns.items() if not np.isnan(values[rows[0]])}
+        try:
+            curve = compute(**options, **without_repeats(given), mode=modes[rows])
+        except InputError as error:
+            faults[rows] = str(error)
+            continue
+        parts.append(curve.to_table())
+        order.append(rows)
+        if not curves:
+            parts[-1].remove_columns(list(curve.columns()))
     if not parts:
         raise InputError(f"no row of the table can be used: {faults[0]}")
 

@@ -73,7 +73,8 @@ def _run_table(args: argparse.Namespace, compute: Callable[..., Curve], options:
 
     if args.phases < FEWEST_PHASES_FOR_MEANS:
         raise InputError(f"a table's means and amplitudes need --phases {FEWEST_PHASES_FOR_MEANS} or more")
-    table = predict_table(args.table, compute, curves=holds_arrays(args.output), **options)
+    curves, errors = holds_arrays(args.output), args.command == "predict"
+    table = predict_table(args.table, compute, curves=curves, errors=errors, **options)
     write_table(table, args.output)
     print(f"{sum(table['status'] == 'ok')} of {len(table)} stars have a light curve", file=sys.stderr)
     if args.plot:

@@ -116,6 +116,16 @@ def test_batch_curves_as_arrays_keep_the_users_own_columns(client, submit, tmp_p
     assert list(curves["status"]) == ["ok", "does not pulsate"]
 
 
+def test_batch_takes_its_own_output_again(client, submit):
+    tables = [STARS.replace("name,", "emulator,")]
+    for _ in range(2):
+        job = submit("/api/batch", files={"file": ("stars.csv", tables[-1])}).json()
+        tables.append(client.get(job["files"]["parameters.csv"]).text)
+    first, second = (pd.read_csv(io.StringIO(table)) for table in tables[1:])
+    assert list(second.period) == pytest.approx(list(first.period), rel=1e-6, nan_ok=True)
+    assert first.input_emulator[1] == "overtone" and first.emulator[1] == lyrae.load_emulator().name
+
+
 def test_twenty_clients_at_once_each_get_their_own_answers(client, submit):
     def one_client(number):
         star = STAR | {"teff": 6400 + 20 * number}

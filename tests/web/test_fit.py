@@ -46,6 +46,24 @@ def test_each_example_gives_back_its_truth(client, submit, name):
     assert result["distance_kpc"]["value"] == pytest.approx(10 ** (row["distance_modulus"] / 5 - 2))
 
 
+def test_dropped_points_are_counted_in_the_reply_and_the_table(client, submit, points):
+    gappy = points.assign(mag=points.mag.mask(points.index < 3)).to_csv(index=False)
+    job = submit("/api/fit", files={"file": ("star.csv", gappy)}).json()
+    assert job["result"]["row"]["points"] == len(points) - 3
+    assert "points dropped: 3" in job["result"]["row"]["notes"]
+    assert "points dropped: 3" in client.get(job["files"]["fit.csv"]).text
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_real_ogle_files_give_the_librarys_fit(submit, shared_data):
+    folder = shared_data / "observations" / "ogle3_lmc"
+    name = min(path.name for path in (folder / "V").iterdir())
+    paths = [folder / band / name for band in "VI"]
+    files = [("file", (name, path.read_bytes())) for path in paths]
+    row = submit("/api/fit", files=files, data={"band": ["V", "I"]}).json()["result"]["row"]
+    assert_same_fit(row, lyrae.fit(lyrae.read(paths)))
+
+
 def test_a_band_given_for_one_file_is_not_applied_to_another(submit, points):
     files = [("file", ("OGLE-LMC-RRLYR-1.dat", bare(points, band))) for band in "VI"]
     reply = submit("/api/fit", files=files, data={"band": ["V", "auto"]})
@@ -125,6 +143,8 @@ def test_the_page_joins_files_by_band_shows_doubt_and_explains_a_bad_upload(visi
         page.locator(field).set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
 
     choose("#fit-choose", "OGLE-LMC-RRLYR-1.dat", bare(points, "V"))
+    page.get_by_role("button", name="Fit", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("choose it beside the file's name", timeout=300_000)
     choose("#fit-more", "OGLE-LMC-RRLYR-1.dat", bare(points, "I"))
     for place, band in enumerate("VI"):
         page.locator("#fit-files select").nth(place).select_option(band)

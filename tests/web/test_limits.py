@@ -4,6 +4,8 @@ import gzip
 import socket
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
 
@@ -70,6 +72,11 @@ def test_an_upload_over_the_limit_is_refused(client):
 def test_a_bad_table_is_refused_by_its_own_name(submit, name, content, cause):
     reply = submit("/api/batch", files={"file": (name, content)})
     assert reply.status_code == 422 and reply.json()["detail"].startswith(cause)
+
+
+def test_a_small_parquet_file_of_very_many_rows_is_refused_unread(submit):
+    table = pd.DataFrame(np.zeros((1_000_001, 30), np.int8)).rename(columns=str).to_parquet()
+    assert "over the limit" in submit("/api/batch", files={"file": ("a.parquet", table)}).json()["detail"]
 
 
 def test_a_request_cannot_name_a_file_on_the_server(client, submit, tmp_path):

@@ -6,7 +6,7 @@ MEGABYTE = 1_000_000
 
 
 class Limits(NamedTuple):
-    upload_bytes: int = 30 * MEGABYTE  # a whole request, and also a gzipped file once unpacked
+    upload_bytes: int = 30 * MEGABYTE  # a whole request, and also a compressed file once unpacked
     files: int = 20
     rows: int = 100_000
     curve_values: int = 10_000_000  # stars x bands x phases in a batch

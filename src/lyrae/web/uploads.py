@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 from fastapi import UploadFile
+from pyarrow import ArrowException, parquet
 
 from lyrae.errors import InputError
 from lyrae.web.guard import too_large
@@ -29,12 +30,22 @@ def store(upload: UploadFile, folder: Path, number: int, band: str, most_bytes: 
     path.parent.mkdir(parents=True)
     with path.open("wb") as file:
         shutil.copyfileobj(upload.file, file)
+    if _unpacked_size(path, most_bytes + 1) > most_bytes:
+        raise InputError(too_large(f"{path.name}, unpacked,", most_bytes))
+    return path
+
+
+def _unpacked_size(path: Path, enough: int) -> int:
+    """A lower bound on the bytes in a compressed table, found without holding them."""
     if path.suffix.lower() == ".gz":
         try:
             with gzip.open(path) as stream:
-                size = stream.seek(most_bytes + 1)
+                return stream.seek(enough)
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path.name}: this is not a whole gzip file") from None
-        if size > most_bytes:
-            raise InputError(too_large(f"{path.name}, unpacked,", most_bytes))
-    return path
+    try:
+        layout = parquet.read_metadata(path)
+    except (OSError, ArrowException):
+        # It is another format, or the reader will say what is wrong with it.
+        return 0
+    return layout.num_rows * layout.num_columns

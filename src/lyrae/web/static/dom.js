@@ -42,7 +42,12 @@ export function swatch({ colour, dash = [], width = 2.5 }) {
   return box;
 }
 
+const legends = new Map();
+
 export function fillLegend(id, entries) {
+  // Most moves of a slider leave the legend as it is, and rebuilding it costs a layout.
+  if (legends.get(id) === JSON.stringify(entries)) return;
+  legends.set(id, JSON.stringify(entries));
   byId(id).replaceChildren(...entries.map((entry) => element("span", {}, swatch(entry), entry.label)));
 }
 

@@ -23,7 +23,7 @@ export class JobPanel {
   }
 
   /** Post `body` and follow the job. Returns its report, or null if it failed or was cancelled. */
-  async run(path, body) {
+  async run(path, body, reword = (detail) => detail) {
     const upload = body instanceof FormData;
     const bar = element("progress", { ariaLabel: "Progress" });
     const stage = paragraph("hint", upload ? "uploading" : "starting");
@@ -47,7 +47,7 @@ export class JobPanel {
 
     if (cancelled) this.box.replaceChildren(paragraph("hint", "Cancelled."));
     else if (job.state === "done") this.clear();
-    else this.showProblem(job.detail);
+    else this.showProblem(reword(job.detail));
     return !cancelled && job.state === "done" ? job : null;
   }
 

@@ -15,7 +15,7 @@ export class Plot {
       tools: zoom ? "box_zoom,reset" : "",
       toolbar_location: zoom ? "right" : null,
       // With room to spare, new tick labels do not shift the frame.
-      min_border_left: 66,
+      min_border_left: 70,
       min_border_right: 12,
       outline_line_color: "#9aa3b5",
       ...options,
@@ -34,13 +34,13 @@ export class Plot {
   }
 
   /** Add a glyph whose `fields` come from columns of the same names. Returns a function that sets its rows. */
-  layer(glyph, fields, style = {}) {
-    const source = new Bokeh.ColumnDataSource({ data: Object.fromEntries(fields.map((name) => [name, []])) });
-    const columns = Object.fromEntries(fields.map((name) => [name, { field: name }]));
-    this.figure[glyph]({ source, ...columns, ...style }).name = `${this.box.id} ${glyph}`;
+  layer(glyph, fields, { name = glyph, ...style } = {}) {
+    const source = new Bokeh.ColumnDataSource({ data: Object.fromEntries(fields.map((field) => [field, []])) });
+    const columns = Object.fromEntries(fields.map((field) => [field, { field }]));
+    this.figure[glyph]({ source, ...columns, ...style }).name = `${this.box.id} ${name}`;
     return (rows) => {
       if (!rows.length && !source.get_length()) return;
-      source.data = Object.fromEntries(fields.map((name) => [name, rows.map((row) => row[name])]));
+      source.data = Object.fromEntries(fields.map((field) => [field, rows.map((row) => row[field])]));
     };
   }
 

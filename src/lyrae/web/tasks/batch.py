@@ -24,8 +24,9 @@ def run(space: Workspace, path: Path, bands: tuple[str, ...], phases: int, endin
     space.report("reading the table", None)
     stars = read_table(path)
     _check_size(space, len(stars), len(bands) * phases)
+    _make_way(stars)
     results = _predict(space, stars, "predicting", curves=False, bands=bands)
-    results["source"] = f"emulator {space.emulator.name}"
+    results = _joined(results, {"emulator": space.emulator.name})
     name = find_column(results, "id", "name", "star", "object", "source_id")
     space.report("writing the parameters", None)
     write_table(results, space.folder / f"parameters.{ending}")
@@ -35,7 +36,9 @@ def run(space: Workspace, path: Path, bands: tuple[str, ...], phases: int, endin
         arrays = {column: traced[column] for column in traced.colnames if _is_curve(traced, column, stars)}
         space.report("writing the curves", None)
         target = space.folder / f"curves.{ending}"
-        write_table(_wide(results, arrays) if holds_arrays(target) else _long(results, arrays, name), target)
+        write_table(
+            _joined(results, arrays) if holds_arrays(target) else _long(results, arrays, name), target
+        )
     return _summary(results, name, bands)
 
 
@@ -50,6 +53,13 @@ def _check_size(space: Workspace, rows: int, values_per_star: int) -> None:
             f"the curves would hold {rows * values_per_star:,} values, and the limit is "
             f"{space.limits.curve_values:,}: ask for fewer bands or phases, or 0 phases for no curves"
         )
+
+
+def _make_way(stars: Table) -> None:
+    """An input column that a result replaces is kept as `input_...`, a name that an earlier output holds."""
+    for column in sorted(stars.colnames, key=len, reverse=True):
+        if column.startswith("input_") and column.removeprefix("input_") in stars.colnames:
+            stars.rename_column(column, f"input_{column}")
 
 
 def _predict(space: Workspace, stars: Table, stage: str, **options: Any) -> Table:
@@ -70,9 +80,10 @@ def _is_curve(traced: Table, column: str, stars: Table) -> bool:
     return traced[column].ndim > 1 and not own and not column.startswith("input_")
 
 
-def _wide(results: Table, arrays: dict[str, Any]) -> Table:
+def _joined(results: Table, added: dict[str, Any]) -> Table:
+    """More columns beside the results. The user's own of the same names are kept, as `input_...`."""
     table = results.copy(copy_data=False)
-    for column, values in arrays.items():
+    for column, values in added.items():
         for clash in [own for own in table.colnames if own.casefold() == column.casefold()]:
             table.rename_column(clash, f"input_{clash}")
         table[column] = values

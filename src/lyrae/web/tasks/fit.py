@@ -88,8 +88,8 @@ def _folded(fit: FitResult) -> list[dict[str, Any]]:
     """For each band and survey, the points and the best model against phase from maximum light."""
     curve, grid = fit.curve, np.arange(MODEL_PHASES) / MODEL_PHASES
 
-    def model(index: int, times: np.ndarray) -> np.ndarray:
-        return fit(times, curve.channels[index].band, survey=curve.channels[index].survey, physical=True)
+    def model(index: int, times: np.ndarray, physical: bool = True) -> np.ndarray:
+        return fit(times, curve.channels[index].band, survey=curve.channels[index].survey, physical=physical)
 
     peak = grid[model(0, fit.epochs[0] + fit.period * grid).argmin()]
     views = []
@@ -108,6 +108,7 @@ def _folded(fit: FitResult) -> list[dict[str, Any]]:
                 "used": fit.used[drawn].tolist(),
                 "model_phase": rounded(grid),
                 "model_mag": rounded(model(index, maximum + fit.period * grid)),
+                "corrected_mag": rounded(model(index, maximum + fit.period * grid, physical=False)),
             }
         )
     return views

@@ -10,6 +10,11 @@ import { showSummary } from "./summary.js";
 // An example comes with its reddening, as a star does from a dust map.
 const EXAMPLE_EBV_ERROR = 0.02;
 
+/** The library's advice names options of the command line. */
+const inPageTerms = (detail) => detail
+  .replace("give it, as in --band V", "choose it beside the file's name, and fit again")
+  .replace(/ \(--[a-z-]+\)/g, "");
+
 export async function startFit(model) {
   const form = new FitForm(model);
   const plots = new FitPlots();
@@ -24,7 +29,7 @@ export async function startFit(model) {
     if (!files.length) return panel.showProblem("choose a file or a simulated star first");
     byId("fit-empty").hidden = true;
     const data = withinLimit(form.entries(), panel, model.limits);
-    const job = data && (await panel.run("api/fit", data));
+    const job = data && (await panel.run("api/fit", data, inPageTerms));
     if (!job) return;
     byId("fit-result").hidden = false;
     showSummary(job, files.length === 1 ? files[0].truth : undefined);

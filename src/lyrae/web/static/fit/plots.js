@@ -4,6 +4,7 @@ import { byId, count, fillLegend } from "../dom.js";
 import { Plot, brighterUp, extent, twoCycles } from "../plot.js";
 
 const OUTLIER = "#9aa3b5";
+const DASH = [4, 3];
 const MARKERS = ["circle", "square", "triangle", "diamond"];
 const POINT_FIELDS = ["x", "y", "fill_color", "marker", "size"];
 
@@ -16,6 +17,9 @@ export class FitPlots {
     const ink = { line_color: "#1c2333", line_width: 1.5 };
     this.setPoints = this.folded.layer("scatter", POINT_FIELDS, dots);
     this.setModels = this.folded.layer("multi_line", ["xs", "ys"], ink);
+    this.setCorrected = this.folded.layer("multi_line", ["xs", "ys"], {
+      ...ink, line_width: 1, line_dash: { value: DASH }, name: "corrected",
+    });
     this.setResiduals = this.residuals.layer("scatter", POINT_FIELDS, dots);
     this.residuals.layer("line", ["x", "y"], ink)([{ x: 0, y: 0 }, { x: 2, y: 0 }]);
     this.setPeriod = this.periodogram.layer("line", ["x", "y"], { line_color: "#ffc857", line_width: 5 });
@@ -55,6 +59,7 @@ export class FitPlots {
     this.setPoints(points("mag"));
     this.setResiduals(points("residual"));
     this.setModels(channels.map((channel) => twoCycles(channel.model_phase, channel.model_mag)));
+    this.setCorrected(channels.map((channel) => twoCycles(channel.model_phase, channel.corrected_mag)));
     for (const plot of [this.folded, this.residuals]) plot.setRange("x", [0, 2]);
     this.folded.setRange("y", brighterUp([...used("mag"), ...channels.map((channel) => channel.model_mag)]));
     this.residuals.setRange("y", brighterUp(used("residual")));
@@ -66,7 +71,8 @@ export class FitPlots {
     fillLegend("folded-legend", [
       ...channels.map((channel) => ({ label: describe(channel), colour: channel.colour, width: 10 })),
       ...(channels.some((channel) => channel.used.includes(false)) ? [{ label: "outliers", colour: OUTLIER, width: 10 }] : []),
-      { label: "model", colour: "#1c2333", width: 1.5 },
+      { label: "best model", colour: "#1c2333", width: 1.5 },
+      { label: "with its fitted error", colour: "#1c2333", width: 1, dash: DASH },
     ]);
   }
 }

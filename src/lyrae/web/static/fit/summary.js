@@ -34,7 +34,7 @@ export function showSummary({ result: { row, distance_kpc: distance, warnings },
     const error = row[`${name}_err`];
     const decimals = error ? decimalsOf(error) : null;
     return [
-      label + (byPrior.includes(name) ? " *" : ""),
+      label + (byPrior.includes(name) ? "\u00a0*" : ""),
       error ? fixed(row[name], decimals) : String(row[name]),
       error ? `± ${fixed(error, decimals)}` : "",
       ...(truth ? [fixed(truth[name], decimals ?? 7)] : []),

@@ -128,6 +128,24 @@ def test_batch_gives_every_row_back_and_a_bad_upload_replaces_the_result(visit):
     expect(page.locator("#batch-result")).to_be_hidden()
 
 
+def test_a_long_batch_leaves_the_sliders_free_and_can_be_cancelled(visit, client):
+    page = visit()
+    expect_star(page, **STAR)
+    page.get_by_role("link", name="Batch").click()
+    with page.expect_response("**/api/batch") as started:
+        # Errors on the inputs make each star take hundreds of predictions.
+        upload(page, "many.csv", "mass,logl,teff,teff_err,feh\n" + "0.65,1.7,6600,50,-1.5\n" * 50_000)
+    job = started.value.headers["location"]
+    page.get_by_role("link", name="Explore").click()
+    page.locator("#teff").fill("6400")
+    expect_star(page, **STAR | {"teff": 6400})
+    assert client.get(job).json()["state"] == "running"
+    page.get_by_role("link", name="Batch").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#batch-job")).to_have_text("Cancelled.")
+    assert client.get(job).status_code == 404
+
+
 def test_on_a_phone_the_curve_and_its_sliders_are_in_sight_together(visit):
     page = visit(viewport={"width": 375, "height": 720}, is_mobile=True, has_touch=True)
     expect_star(page, **STAR)

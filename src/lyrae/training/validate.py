@@ -28,16 +28,23 @@ class Validation(NamedTuple):
 
 def _guard_record(emulator: Emulator, grid: Grid) -> Table:
     """The share of right verdicts, for each mode asked for by name and for a star as a whole."""
-    allowed, stable = screen_models(emulator, grid).status == OK, grid["outcome"] == Outcome.LIMIT_CYCLE
-    cases = {f"mode {mode}": (allowed[grid["mode"] == mode], stable[grid["mode"] == mode]) for mode in MODES}
+    # For each row: the guard gives a curve, the solver found one, and the solver found any pulsation.
+    facts = np.array(
+        [
+            screen_models(emulator, grid).status == OK,
+            grid["outcome"] == Outcome.LIMIT_CYCLE,
+            grid["outcome"] != Outcome.STATIC,
+        ]
+    )
+    cases = {f"mode {mode}": facts[:, grid["mode"] == mode] for mode in MODES}
     owner = np.unique(stars_of(grid), axis=0, return_inverse=True)[1]
-    cases["any mode"] = np.bincount(owner, allowed) > 0, np.bincount(owner, stable) > 0
-    rows = [
-        (asked, truth, int(group.sum()), float(np.mean(said[group] == true[group])))
-        for asked, (said, true) in cases.items()
-        for truth, group in (("has a limit cycle", true), ("has none", ~true))
-        if group.any()
-    ]
+    cases["any mode"] = np.array([np.bincount(owner, fact) > 0 for fact in facts])
+    rows = []
+    for asked, (allowed, stable, moves) in cases.items():
+        groups = {"limit cycle": stable, "does not pulsate": ~moves, "no steady cycle": moves & ~stable}
+        for truth, group in groups.items():
+            if group.any():
+                rows.append((asked, truth, int(group.sum()), float(np.mean((allowed == stable)[group]))))
     return Table(rows=rows, names=("asked", "truth", "stars", "right"))
 
 

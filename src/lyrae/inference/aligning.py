@@ -1,11 +1,13 @@
 """A first look at a star: which models have its period, and at what phase each survey saw them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from lyrae.emulator.model import Emulator
 from lyrae.emulator.screen import OK
-from lyrae.inference.harmonics import even_waves, model_series
+from lyrae.inference.harmonics import TERMS, even_waves, model_series
 from lyrae.inference.priors import Priors
 from lyrae.observed import LightCurve
 from lyrae.request import match_period
@@ -29,13 +31,14 @@ class Alignment(NamedTuple):
     phase_errors: np.ndarray  # for each channel, how far its survey may be from the reference survey
     phase_spread: float
     misfit: float
+    spread: np.ndarray  # see `shape_spread`
 
 
-def models_with_period(
-    priors: Priors, mode: int, period: float, rng: np.random.Generator
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def models_with_period(priors: Priors, mode: int, period: float) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Draws from the prior, with the luminosity that gives the period, that pulsate; and their features."""
     emulator, wanted = priors.emulator, np.array([mode], np.int8)
+    # The draws are always the same, so that the posterior does not depend on the sampler's seed.
+    rng = np.random.default_rng(0)
     values = priors.ppf({name: rng.random(_DRAWS) for name in priors.stellar})
     stars = match_period(
         priors.stars(values), 1, np.array(period), lambda rows: emulator.period_anywhere(rows, wanted), 0.01
@@ -46,11 +49,19 @@ def models_with_period(
     return {name: column[kept] for name, column in values.items()}, screened.features[kept]
 
 
-def align(
-    curve: LightCurve, period: float, priors: Priors, mode: int, rng: np.random.Generator
-) -> Alignment | None:
+@lru_cache(maxsize=16)
+def shape_spread(emulator: Emulator, mode: int, period: float, bands: tuple[str, ...]) -> np.ndarray:
+    """The covariance of the shapes of all the models with a period, under the default priors."""
+    features = models_with_period(Priors(emulator, {}), mode, period)[1]
+    series = model_series(emulator, features, mode, bands)
+    series[..., 0] = 0
+    rows = series.reshape(len(series), len(bands) * TERMS)
+    return np.cov(rows.T) if len(rows) > 1 else np.zeros((rows.shape[1],) * 2)
+
+
+def align(curve: LightCurve, period: float, priors: Priors, mode: int) -> Alignment | None:
     """Slide some models over the folded points. None if no model of this mode has the period."""
-    models, features = models_with_period(priors, mode, period, rng)
+    models, features = models_with_period(priors, mode, period)
     if len(features) < _FEWEST:
         return None
     names = (priors.emulator.reference_band, *(channel.band for channel in curve.channels))
@@ -88,9 +99,9 @@ def align(
     spread = float(np.hypot(np.sqrt(chance @ gap[shift] ** 2 / chance.sum()), 1 / _BINS))
     allowed = np.where(np.arange(len(surveys)) == main, 0.0, np.clip(allowed, 1 / _BINS, 0.04))
     epochs = origins + period * shifts / _BINS
-    return Alignment(
-        mode, models, series[best], sizes, epochs[survey_of], allowed[survey_of], spread, float(total.min())
-    )
+    shapes = shape_spread(priors.emulator, mode, round(period, 2), names[1:])
+    placed = epochs[survey_of], allowed[survey_of], spread
+    return Alignment(mode, models, series[best], sizes, *placed, float(total.min()), shapes)
 
 
 def _sliding_misfit(

@@ -4,8 +4,9 @@ scripts/calibrate.py writes the file, and docs/fitting.md explains it.
 """
 
 import json
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -21,8 +22,9 @@ SHIPPED = Path(__file__).parents[1] / "data" / "calibration.json"
 SURVEY_ERROR = 0.015
 # The share of the shape error's variance that two surveys of one band do not have in common.
 SURVEY_SHARE = 0.02
-# Static atmospheres do worst below the Balmer jump.
-ULTRAVIOLET, ULTRAVIOLET_ERROR = 0.39, 0.06
+# The models' error in a band that the field stars lack. Static atmospheres do worst below the Balmer jump.
+CHECKED_BANDS, UNCHECKED_ERROR = ("B", "V", "I"), 0.02
+ULTRAVIOLET, ULTRAVIOLET_ERROR = 0.39, 0.08
 FREE_LEVEL = 3.0
 
 
@@ -32,9 +34,12 @@ class Calibration:
 
     Attributes
     ----------
-    shape : for each mode, the standard deviation in V of the sine and the cosine term of each harmonic.
+    shape : for each mode, the standard deviation of the sine and the cosine term of each harmonic, as a
+        share of the star's amplitude (the root sum of squares of those terms).
+    mimicry : for each mode, how far a star's shape is that of a different model, as a share of the spread
+        of the models with its period. No fit's residuals can show this part of the error.
     coherence : shape errors of two bands correlate as exp(-|ln of their wavelength ratio| / coherence).
-    band_error : of the mean magnitude in each band, independently.
+    band_error : of the mean magnitude in each of CHECKED_BANDS, independently.
     grey_error : of one star's mean magnitude in all bands together.
     zero_point, zero_point_err : for each mode, what is added to the models' absolute magnitudes.
     feh_error : the error, in dex, that the shapes of many stars share when they measure [Fe/H].
@@ -42,6 +47,7 @@ class Calibration:
 
     emulator: str
     shape: dict[str, list[float]]
+    mimicry: dict[str, float]
     coherence: float
     band_error: float
     grey_error: float
@@ -49,23 +55,33 @@ class Calibration:
     zero_point_err: dict[str, float]
     feh_error: float
 
-    def covariance(self, channels: Sequence[Channel], sizes: np.ndarray, mode: int) -> np.ndarray:
-        """Of the error in the channels' series, laid end to end. `sizes` are amplitudes relative to V's."""
+    def colour_covariance(self, channels: Sequence[Channel]) -> np.ndarray:
+        """Of the errors in the channels' mean magnitudes that come from the band and from the survey."""
+        bands = np.array([channel.band for channel in channels])
+        own = np.where(np.isin(bands, CHECKED_BANDS), self.band_error, UNCHECKED_ERROR)
+        own[[WAVELENGTHS.get(band, 1.0) < ULTRAVIOLET for band in bands]] = ULTRAVIOLET_ERROR
+        return (bands[:, None] == bands) * own**2 + SURVEY_ERROR**2 * np.eye(len(bands))
+
+    def covariance(self, channels: Sequence[Channel], amplitudes: np.ndarray, mode: int) -> np.ndarray:
+        """Of the error in the channels' series, laid end to end, apart from mimicry."""
         wavelength = np.array([WAVELENGTHS.get(channel.band, 1.0) for channel in channels])
         moving = np.array([channel.band == VELOCITY for channel in channels])
         apart = np.abs(np.log(wavelength[:, None] / wavelength))
         alike = np.exp(-apart / self.coherence) * (moving[:, None] == moving)
-        alike = ((1 - SURVEY_SHARE) * alike + SURVEY_SHARE * np.eye(len(channels))) * np.outer(sizes, sizes)
+        alike = (1 - SURVEY_SHARE) * alike + SURVEY_SHARE * np.eye(len(channels))
         spectrum = np.append(0.0, np.repeat(self.shape[MODES[mode]], 2)) ** 2
 
         calibrated = np.array([channel.calibrated for channel in channels])
-        own = np.where(wavelength < ULTRAVIOLET, ULTRAVIOLET_ERROR, self.band_error)
-        common = (apart == 0) * own**2 + self.grey_error**2 + self.zero_point_err[MODES[mode]] ** 2
-        levels = common * np.outer(calibrated, calibrated)
-        levels += np.diag(np.where(calibrated, SURVEY_ERROR, FREE_LEVEL) ** 2)
-        covariance = np.kron(alike, np.diag(spectrum))
+        levels = self.colour_covariance(channels) + self.grey_error**2 + self.zero_point_err[MODES[mode]] ** 2
+        levels = levels * np.outer(calibrated, calibrated) + np.diag(~calibrated) * FREE_LEVEL**2
+        covariance = np.kron(alike * np.outer(amplitudes, amplitudes), np.diag(spectrum))
         covariance[:: len(spectrum), :: len(spectrum)] = levels
         return covariance
+
+    def without_zero_point(self) -> "Calibration":
+        """An offset that is known and not corrected counts as an error."""
+        errors = {mode: math.hypot(self.zero_point[mode], self.zero_point_err[mode]) for mode in MODES}
+        return replace(self, zero_point=dict.fromkeys(MODES, 0.0), zero_point_err=errors)
 
 
 @cache

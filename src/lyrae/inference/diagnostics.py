@@ -20,6 +20,7 @@ _PERIOD_RATIO, _RATIO_REACH = 0.74, 0.015
 _BLAZHKO_REACH = 0.2
 # Another signal counts if it has this share of the first harmonic's amplitude, and these log odds.
 _STRONG, _SIGNIFICANT = 0.1, 7.0
+_NEARLY_SINUSOIDAL = 0.3  # R21
 _CONFLICT = 4.0
 
 
@@ -53,13 +54,19 @@ def other_signals(curve: LightCurve, folded: Folded, period: float, alignment: A
             _STRONG,
             "the curve changes: Blazhko effect or period change",
         ),
-        ("unequal cycles", frequency / 2, 0.0, _STRONG / 2, "it may be a binary of twice the period"),
     ]
+    fullest = folded.smooth[np.bincount(curve.channel).argmax()]
+    if np.hypot(*fullest[3:5]) < _NEARLY_SINUSOIDAL * np.hypot(*fullest[1:3]):
+        searches.append(
+            ("unequal cycles", frequency / 2, 0.0, _STRONG / 2, "it may be a binary of twice the period")
+        )
+    # Points within a fifth of a cycle share their weather and their model error, and count as one.
+    independent = len(np.unique(np.floor(5 * time / period))) / len(time)
     found = []
     for status, centre, reach, strong, meaning in searches:
         amplitude, trials = _strongest_wave(time, residual, weight, centre, reach)
         # The stated errors may be too large, so the residuals set the scale of chance.
-        power = amplitude**2 * weight.sum() / 4 / max(np.mean(weight * residual**2), 1e-300)
+        power = independent * amplitude**2 * weight.sum() / 4 / max(np.mean(weight * residual**2), 1e-300)
         if amplitude > strong * main and power > np.log(trials) + _SIGNIFICANT:
             found.append((power, status, f"{meaning} (a signal of {amplitude / main:.0%} of the main one)"))
     return max(found)[1:] if found else None
@@ -83,7 +90,7 @@ def _strongest_wave(
 
 
 def misfit(curve: LightCurve, folded: Folded, model: np.ndarray, chi2: float, terms: int) -> Finding:
-    """Compare the best model's misfit with those of real RR Lyrae stars, some of which are twice the usual."""
+    """Compare the best model's misfit with real RR Lyrae stars', some of which are twice the usual."""
     if chi2 > 2 * terms + 5 * np.sqrt(2 * terms):
         return "poor fit", f"no model has this shape and colour (chi-square {chi2:.0f} for {terms} terms)"
     used = folded.used

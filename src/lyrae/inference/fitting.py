@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +14,22 @@ from lyrae.inference import diagnostics, summary
 from lyrae.inference.aligning import Alignment, align
 from lyrae.inference.calibration import Calibration, load_calibration
 from lyrae.inference.harmonics import VELOCITY, VELOCITY_UNIT
-from lyrae.inference.likelihood import Folded, Likelihood, at_points, error_covariance, fold, phase_bins
+from lyrae.inference.likelihood import (
+    Folded,
+    Likelihood,
+    amplitudes,
+    at_points,
+    error_covariance,
+    fold,
+    phase_bins,
+)
 from lyrae.inference.posterior import Posterior
 from lyrae.inference.preparing import choose_period, nearby_period, usable_points, with_velocities
 from lyrae.inference.priors import Priors, measurements
 from lyrae.inference.result import FitResult, blank_row
 from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample
 from lyrae.observed import LightCurve
+from lyrae.observed.lightcurve import describe_counts
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.stars import as_light_curve
 from lyrae.request import mode_code
@@ -93,13 +101,13 @@ def fit(
     emulator = load_emulator(model)
     curve = usable_points(as_light_curve(data), emulator, bands)
     beliefs = Priors(emulator, measurements(given, curve.known), priors)
-    notes = list(curve.notes)
+    notes = [f"dropped {describe_counts(curve.dropped)}"] * bool(curve.dropped) + list(curve.notes)
     if calibration is None and model is not None and emulator.name != load_emulator().name:
         zero_point = False
         notes.append("the model errors are those of the shipped emulator, and its zero point is not applied")
     calibration = calibration or load_calibration()
     if not zero_point:
-        calibration = _without_zero_point(calibration)
+        calibration = calibration.without_zero_point()
 
     searched = period is None and "period" not in curve.known
     days, days_err, search = choose_period(curve, period, period_err, (min_period, max_period))
@@ -108,9 +116,9 @@ def fit(
         curve = with_velocities(curve, velocities)
     modes = range(len(MODES)) if mode_code(mode) == ANY_MODE else [mode_code(mode)]
     rng = np.random.default_rng(seed)
-    alignments, folded = _first_look(curve, days, beliefs, modes, calibration, rng)
+    alignments, folded = _first_look(curve, days, beliefs, modes, calibration)
     if nearby and abs(nearby[0] - days) > 3 * nearby[1]:
-        other = _first_look(curve, nearby[0], beliefs, modes, calibration, rng)
+        other = _first_look(curve, nearby[0], beliefs, modes, calibration)
         pulls = [np.minimum(each.residual**2 / other[1].variance, 25).sum() for each in (folded, other[1])]
         if pulls[0] - pulls[1] > _BETTER_PERIOD:
             notes.append(f"the period was refined from {days:.10g} d")
@@ -121,10 +129,11 @@ def fit(
     solutions: list[_Solution] = []
     for alignment in alignments:
         bins = phase_bins(curve, days, alignment.epochs)
-        covariance = error_covariance(curve, alignment, calibration)
+        covariance = error_covariance(curve, alignment, folded.smooth, calibration)
         likelihood = Likelihood(curve, bins, folded.used / folded.variance, covariance)
+        scales = amplitudes(curve, alignment, folded.smooth)
         offset = calibration.zero_point[MODES[alignment.mode]]
-        posterior = Posterior(likelihood, curve.channels, days, alignment.mode, beliefs, offset)
+        posterior = Posterior(likelihood, curve.channels, days, alignment.mode, beliefs, offset, scales)
         rival = log_evidence(solutions[0].draws) if solutions else -math.inf
         if draws := sample(posterior, alignment, samples, rng, rival):
             solutions.append(_Solution(alignment, posterior, draws))
@@ -146,14 +155,6 @@ def check_sampling(samples: Any, seed: Any) -> None:
         raise InputError(f"the seed must be a whole number that is not negative, got {seed!r}")
 
 
-def _without_zero_point(calibration: Calibration) -> Calibration:
-    """An offset that is known and not corrected counts as an error."""
-    errors = {
-        mode: math.hypot(calibration.zero_point[mode], calibration.zero_point_err[mode]) for mode in MODES
-    }
-    return replace(calibration, zero_point=dict.fromkeys(MODES, 0.0), zero_point_err=errors)
-
-
 def _no_model(period: float, modes: Iterable[int]) -> str:
     kinds = " or the ".join(MODE_NAMES[MODES[mode]] for mode in modes)
     return f"no model: no RR Lyrae model within the priors pulsates at {period:.5g} d in the {kinds}"
@@ -165,11 +166,10 @@ def _first_look(
     priors: Priors,
     modes: Iterable[int],
     calibration: Calibration,
-    rng: np.random.Generator,
 ) -> tuple[list[Alignment], Folded]:
     """The modes worth sampling, best first, and the points as the best one folds them."""
     present = [mode for mode in modes if MODES[mode] in priors.emulator.metadata["modes"]]
-    found = filter(None, [align(curve, period, priors, mode, rng) for mode in present])
+    found = filter(None, [align(curve, period, priors, mode) for mode in present])
     alignments = sorted(found, key=lambda alignment: alignment.misfit)
     if not alignments:
         raise DomainError(_no_model(period, modes))
@@ -201,8 +201,9 @@ def _result(
     likelihood = posterior.likelihood
     series = posterior.apparent(samples)
     chi2 = np.sum(likelihood.whitened(series) ** 2, axis=1)
-    likeliest = int(posterior.log_probability(chosen).argmax())
-    model, corrected = series[likeliest], series[likeliest] + likelihood.model_error(series[likeliest])
+    errors = likelihood.model_error(series)
+    closest = np.sum((errors[..., 1:] / posterior.amplitudes[:, None]) ** 2, axis=(1, 2)).argmin()
+    model, corrected = series[closest].copy(), series[closest] + errors[closest]
     model[:, 0] = corrected[:, 0]
     residual = curve.mag - at_points(curve, folded.bins, model)
     for band in curve.bands:
@@ -215,6 +216,7 @@ def _result(
             summary.systematic_error(posterior, draws, calibration), row["distance_modulus_err"]
         )
         row |= summary.shared_likelihood(posterior, draws)
+        row["colour_err"] = summary.colour_error(posterior, calibration)
         row["zero_point"] = posterior.zero_point
         row["zero_point_err"] = calibration.zero_point_err[MODES[posterior.mode]]
         if "distance_modulus" in prior_set:

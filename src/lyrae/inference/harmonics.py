@@ -32,7 +32,7 @@ def _spline_transform(nodes: int) -> np.ndarray:
 
 
 def delayed(series: np.ndarray, phase: np.ndarray | float) -> np.ndarray:
-    """The series of curves that come `phase` cycles later. `phase` broadcasts against all but the last axis."""
+    """The series of curves that come `phase` cycles later. `phase` broadcasts over the leading axes."""
     turn = np.exp(2j * np.pi * np.asarray(phase))[..., None]
     turns = np.cumprod(np.broadcast_to(turn, (*turn.shape[:-1], ORDER)), axis=-1)
     result = series.copy()

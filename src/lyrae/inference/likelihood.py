@@ -13,12 +13,14 @@ from lyrae.inference.aligning import Alignment
 from lyrae.inference.calibration import Calibration
 from lyrae.inference.harmonics import TERMS, even_waves, slope
 from lyrae.observed import LightCurve
+from lyrae.star import MODES
 
 _BINS = 2048
 # The noise of a point is at least this: harmonics beyond the last, and rounding to a bin.
 NOISE_FLOOR = 0.003
 # Crowding and detrending rescale space photometry, and velocities depend on the lines that were measured.
 _SCALE_ERROR = 0.1
+_LEAST_AMPLITUDE = 0.15
 _OUTLIER = 4.5
 _CLEANING_ROUNDS = 4
 
@@ -85,9 +87,19 @@ def at_points(curve: LightCurve, bins: np.ndarray, series: np.ndarray) -> np.nda
     return (series @ even_waves(_BINS))[curve.channel, bins]
 
 
-def error_covariance(curve: LightCurve, alignment: Alignment, calibration: Calibration) -> np.ndarray:
-    """The model error, with each survey's phase offset and each uncalibrated channel's scale."""
-    covariance = calibration.covariance(curve.channels, alignment.sizes, alignment.mode)
+def amplitudes(curve: LightCurve, alignment: Alignment, series: np.ndarray) -> np.ndarray:
+    """The amplitudes to which shape errors are proportional, scaled from the channel with the most points."""
+    fullest = np.bincount(curve.channel).argmax()
+    in_v = np.linalg.norm(series[fullest, 1:]) / alignment.sizes[fullest]
+    return alignment.sizes * max(float(in_v), _LEAST_AMPLITUDE)
+
+
+def error_covariance(
+    curve: LightCurve, alignment: Alignment, series: np.ndarray, calibration: Calibration
+) -> np.ndarray:
+    """The model error of a star that looks like `series`, with phase offsets and uncalibrated scales."""
+    covariance = calibration.covariance(curve.channels, amplitudes(curve, alignment, series), alignment.mode)
+    covariance += calibration.mimicry[MODES[alignment.mode]] ** 2 * alignment.spread
     surveys = np.array([channel.survey for channel in curve.channels])
     for survey in np.unique(surveys):
         effect = slope(alignment.template) * (alignment.phase_errors * (surveys == survey))[:, None]
@@ -109,7 +121,7 @@ def fold(curve: LightCurve, period: float, alignment: Alignment, calibration: Ca
     members = [np.flatnonzero(curve.channel == index) for index in range(count)]
     template[:, 0] += [np.median(rough[own]) for own in members]
     residual = curve.mag - at_points(curve, bins, template)
-    covariance = 4 * error_covariance(curve, alignment, calibration)
+    covariance = 4 * error_covariance(curve, alignment, template, calibration)
     covariance[::TERMS, ::TERMS] = np.eye(count)
 
     stated = curve.filled_errors() ** 2 + NOISE_FLOOR**2

@@ -33,11 +33,13 @@ class Posterior:
         mode: int,
         priors: Priors,
         zero_point: float,
+        amplitudes: np.ndarray,
     ) -> None:
         self.likelihood, self.period, self.mode, self.priors = likelihood, period, mode, priors
+        self.channels = channels
         self.bands = tuple(channel.band for channel in channels)
         self.calibrated = np.array([channel.calibrated for channel in channels])
-        self.zero_point = zero_point
+        self.zero_point, self.amplitudes = zero_point, amplitudes
         self.shape_names = (*priors.stellar, "phase")
         self.names = self.shape_names + (PLACE if self.calibrated.any() else ())
         self.ndim = len(self.names)
@@ -48,7 +50,7 @@ class Posterior:
         self.place_design = self.dimming @ likelihood.design[:, ::TERMS].T
 
     def models(self, values: Values) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which stars pulsate; their series at 10 pc with no dust; and the log-likelihood of their periods."""
+        """Which stars pulsate, their series at 10 pc with no dust, and their periods' log-likelihood."""
         emulator = self.priors.emulator
         screened = emulator.screen(self.priors.stars(values), np.array([self.mode], np.int8))
         rows = np.flatnonzero((screened.status == OK) & (np.abs(values["phase"]) <= 0.5))

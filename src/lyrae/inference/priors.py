@@ -72,9 +72,17 @@ class HalfCauchy:
         return self.scale * np.tan(np.pi / 2 * np.asarray(share))
 
 
+METALS, DUST = Normal(-1.5, 0.5), HalfCauchy(0.1)
+
+
 def half_width(prior: Any) -> float:
     """Half of the central 68% interval."""
     return float(prior.ppf(0.8413) - prior.ppf(0.1587)) / 2
+
+
+def gaussian_like(prior: Any) -> Normal:
+    """The Gaussian with the same median and width."""
+    return Normal(float(prior.ppf(0.5)), half_width(prior))
 
 
 def measurements(given: Mapping[str, Any], known: Mapping[str, float]) -> dict[str, Normal]:
@@ -119,8 +127,8 @@ class Priors:
             "mass_offset": Normal(-0.02, 0.03),
             "logl_offset": Normal(0.02, 0.08),
             "teff": Uniform(*emulator.ranges["teff"]),
-            "feh": Normal(-1.5, 0.5),
-            "ebv": HalfCauchy(0.1),
+            "feh": METALS,
+            "ebv": DUST,
             "distance_modulus": Uniform(0.0, 35.0),
             **emulator.defaults,
         }

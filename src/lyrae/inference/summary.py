@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from lyrae.inference.aligning import Alignment
-from lyrae.inference.calibration import SURVEY_ERROR, Calibration
+from lyrae.inference.calibration import Calibration
 from lyrae.inference.harmonics import TERMS
 from lyrae.inference.posterior import Posterior
-from lyrae.inference.priors import Normal, half_width
+from lyrae.inference.priors import gaussian_like, half_width
 from lyrae.inference.sampler import Draws, normalised
+from lyrae.request import STRUCTURE
 from lyrae.star import MODES
 
 REPORTED = ("mass", "logl", "teff", "feh", "eddy_viscosity", "radiative_cooling", "ebv", "distance_modulus")
@@ -35,9 +36,7 @@ def set_by_prior(posterior: Posterior, alignment: Alignment, errors: Mapping[str
     for name in REPORTED:
         if name in posterior.names:
             # For the stellar parameters, the prior is that of the stars which pulsate with this period.
-            width = (
-                np.std(alignment.models[name]) if name in ("logl", "teff") else half_width(priors.free[name])
-            )
+            width = np.std(alignment.models[name]) if name in STRUCTURE else half_width(priors.free[name])
             if errors[name] > _UNCHANGED * width or (name == "ebv" and not _sees_dust(posterior)):
                 names.append(name)
     if "ebv" in names and not priors.measured.keys() & {"ebv", "parallax"} and "ebv" not in priors.chosen:
@@ -62,7 +61,7 @@ def systematic_error(posterior: Posterior, draws: Draws, calibration: Calibratio
     pull = draws.pull - draws.parameters[:, -2:] @ posterior.place_design @ levels
     response = spread @ pull * posterior.calibrated
     variance = (response.sum() * calibration.zero_point_err[MODES[posterior.mode]]) ** 2
-    variance += SURVEY_ERROR**2 * response @ response
+    variance += response @ calibration.colour_covariance(posterior.channels) @ response
 
     for name in ("ebv", "feh"):
         scatter = np.sqrt(weight @ (values[name] - weight @ values[name]) ** 2)
@@ -78,14 +77,21 @@ def systematic_error(posterior: Posterior, draws: Draws, calibration: Calibratio
     return float(np.sqrt(variance))
 
 
+def colour_error(posterior: Posterior, calibration: Calibration) -> float:
+    """The error in E(B-V) that the bands' and surveys' zero points cause. It is large for a single band."""
+    dimming = posterior.dimming[:, posterior.calibrated]
+    channels = [channel for channel in posterior.channels if channel.calibrated]
+    precision = dimming @ np.linalg.solve(calibration.colour_covariance(channels), dimming.T)
+    return float(np.linalg.inv(precision + np.diag([1.0, 0.0]))[0, 0] ** 0.5)
+
+
 def shared_likelihood(posterior: Posterior, draws: Draws) -> dict[str, float]:
     """A Gaussian likelihood of SHARED, with their priors and the parallax taken out, in information form.
 
     Reddening may be negative here. Else the stars of a cluster with little dust would all err one way.
     """
-    dust_prior, metal_prior = (posterior.priors.free[name] for name in SHARED[1:])
-    dust = Normal(float(dust_prior.ppf(0.5)), half_width(dust_prior))
-    metals = Normal(float(metal_prior.ppf(0.5)), half_width(metal_prior))
+    metal_prior = posterior.priors.free["feh"]
+    dust, metals = gaussian_like(posterior.priors.free["ebv"]), gaussian_like(metal_prior)
     feh = draws.parameters[:, posterior.names.index("feh")]
     design, dimming = posterior.place_design[::-1], posterior.dimming[::-1]
     covariance = np.linalg.inv(design @ design.T + np.diag([0, dust.sigma**-2]))

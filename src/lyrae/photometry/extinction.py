@@ -22,7 +22,7 @@ WAVELENGTHS = {
 
 @cache
 def extinction_ratio(band: str) -> float:
-    """A(band) / E(B-V): the paper's values in V and I, and elsewhere Gordon et al. (2023) scaled to that V."""
+    """A(band) / E(B-V): the paper's values in V and I, elsewhere Gordon et al. (2023) scaled to that V."""
     if band_names([band])[0] in _PAPER:
         return _PAPER[band]
     from astropy import units

@@ -113,7 +113,7 @@ def plot_corner(result: FitResult) -> Figure:
                 density = gaussian_filter(counts.T, 1.2)
                 ranked = np.sort(density.ravel())
                 levels = ranked[np.searchsorted(np.cumsum(ranked), np.array([0.05, 0.32]) * ranked.sum())]
-                levels = np.append(levels + (0, 1e-9), ranked[-1] + 1)
+                levels = np.array([levels[0], levels[1] + 1e-9, ranked[-1] + 1])
                 axes.contourf(density, levels, extent=(*box[0], *box[1]), colors=("#b3d5e8", "#0072b2"))
                 axes.yaxis.set_major_locator(MaxNLocator(3, prune="both"))
             axes.xaxis.set_major_locator(MaxNLocator(3, prune="both"))

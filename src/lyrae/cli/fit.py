@@ -1,0 +1,130 @@
+"""`lyrae fit`: a row for each star."""
+
+import argparse
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from lyrae.cli import observed
+from lyrae.cli.predict import add_model_argument
+from lyrae.cli.workers import add_worker_arguments
+from lyrae.errors import InputError
+from lyrae.files import replacing
+from lyrae.inference.fitting import SAMPLES, fit
+from lyrae.inference.many import open_journal
+from lyrae.inference.priors import Normal
+from lyrae.observed import LightCurve, Stars
+from lyrae.observed.lightcurve import describe_counts
+from lyrae.tables import check_output, holds_arrays, write_table
+
+KNOWN = {
+    "period": "days (default: a search)",
+    "feh": "[Fe/H] from spectra",
+    "ebv": "E(B-V)",
+    "parallax": "mas, with its zero point corrected",
+    "teff": "mean effective temperature, K",
+}
+_ONE_STAR_ONLY = ("velocities", "corner", "save", "samples_output")
+
+
+def add_known_arguments(parser: argparse.ArgumentParser, title: str, *names: str) -> None:
+    group = parser.add_argument_group(title)
+    for name in names:
+        group.add_argument(f"--{name}", type=float, metavar="X", help=KNOWN[name])
+        group.add_argument(f"--{name}-err", type=float, metavar="X")
+
+
+def known_values(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(args).items() if name.removesuffix("_err") in KNOWN}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    observed.add_input_arguments(parser)
+    add_known_arguments(parser, "what is known, in place of the columns of these names", *KNOWN)
+    add = parser.add_argument_group("fitting").add_argument
+    add("--velocities", metavar="FILE", help="radial velocities: time, rv and rv_err in km/s")
+    add("--bands", metavar="V,I", help="use only these bands")
+    add("--mode", help="F or 1O (default: the data choose)")
+    add(
+        "--prior",
+        action="append",
+        default=[],
+        metavar="NAME=MEAN,SIGMA",
+        help="replace a prior by a Gaussian; NAME=VALUE fixes y or a convection setting",
+    )
+    add("--no-zero-point", action="store_true", help="leave out the zero point from Gaia parallaxes")
+    add("--samples", type=int, default=SAMPLES, metavar="N", help="effective samples (default: %(default)s)")
+    add("--seed", type=int, default=0)
+    add("--corner", metavar="FILE", help="draw one star's posterior")
+    add("--samples-output", metavar="FILE", help="write one star's posterior samples as a table")
+    add("--save", metavar="FILE", help="keep one star's whole fit, as .npz, for lyrae.inference.load_fit")
+    add_model_argument(parser)
+    add_worker_arguments(parser)
+
+
+def _prior(text: str) -> tuple[str, Any]:
+    name, _, numbers = text.partition("=")
+    try:
+        values = [float(number) for number in numbers.split(",")]
+    except ValueError:
+        values = []
+    if len(values) not in (1, 2):
+        raise InputError(f"write a prior as NAME=MEAN,SIGMA or NAME=VALUE, not {text!r}")
+    return name.strip().replace("-", "_"), Normal(*values) if len(values) == 2 else values[0]
+
+
+def run(args: argparse.Namespace) -> None:
+    passed = ("velocities", "bands", "mode", "samples", "seed", "min_period", "max_period", "model")
+    options = known_values(args) | {name: getattr(args, name) for name in passed}
+    options |= {"priors": dict(map(_prior, args.prior)), "zero_point": not args.no_zero_point}
+    check_output(args.samples_output)
+    inputs = {Path(path).resolve() for path in (*args.files, args.velocities, args.model) if path}
+    for path in filter(None, (args.output, args.save, args.samples_output)):
+        if Path(path).resolve() in inputs:
+            raise InputError(f"{path} is one of the inputs: choose another output")
+    stars = observed.open_stars(args)
+    if len(stars) == 1:
+        _fit_one(stars[stars.ids[0]], options, args)
+    else:
+        _fit_all(stars, options, args)
+
+
+def _fit_one(curve: LightCurve, options: dict[str, Any], args: argparse.Namespace) -> None:
+    result = fit(curve, **options)
+    write_table(result.to_table(), args.output)
+    if result.notes:
+        warnings.warn(f"{result.status}: " * (result.status != "ok") + result.notes, stacklevel=2)
+    if args.save:
+        result.save(args.save)
+    if args.samples_output:
+        from astropy.table import Table
+
+        write_table(Table(result.samples), args.samples_output)
+    observed.draw(result, args.plot)
+    if args.corner:
+        from lyrae.plots.canvas import save
+
+        save(result.corner(), args.corner)
+
+
+def _fit_all(stars: Stars, options: dict[str, Any], args: argparse.Namespace) -> None:
+    for name in _ONE_STAR_ONLY:
+        if getattr(args, name):
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} is for one star, and there are {len(stars)}: use --id or --one-star")
+    # Hidden, so that it is not taken for a light curve when the output lies among the inputs.
+    path = args.output and Path(args.output).with_name(f".{Path(args.output).name}.journal")
+    with open_journal(path) as journal:
+        journal.fill(stars, options, args.workers, args.dask)
+        if journal.fitted and holds_arrays(args.output):
+            write_table(journal.to_table(), args.output)
+        elif journal.fitted and args.output:
+            with replacing(args.output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+                journal.write_csv(file)
+        elif journal.fitted:
+            journal.write_csv(sys.stdout)
+    if not journal.fitted:
+        raise InputError(journal.first_failure)
+    if doubtful := {status: count for status, count in journal.statuses.items() if status != "ok"}:
+        warnings.warn(f"of {len(stars)} stars, these are not ok: {describe_counts(doubtful)}", stacklevel=2)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Remake the shipped emulator from grids/. Parts that are already there are not computed again.
-# The two tables of stars came from scripts/choose_refinements.py.
+# The two tables hold stars where earlier emulators erred most; scripts/choose_refinements.py draws more.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

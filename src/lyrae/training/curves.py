@@ -1,5 +1,6 @@
 """Learning one mode's curves: a network for their common shape, and a linear head for each series."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,16 +25,13 @@ OUTPUT_GAIN = 3.0
 RATE, DECAY, RIDGE = 2e-2, 0.1, 1e-6
 
 
-def aligned_splines(grid: Grid) -> dict[str, np.ndarray]:
-    """Every series of models that have cycles, as spline coefficients from the rising branch on."""
-    series = grid.series(grid.available)
+def aligned_splines(grid: Grid, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """Series of models that have cycles, as spline coefficients from the rising branch on."""
     # The velocity has one clear rise. The light can have two, when the bump before minimum is strong.
-    origin = rise_phase(
-        series["velocity"] if "velocity" in series else -series[reference_band(grid.available)]
-    )
-    return {
-        name: spline_coefficients(values, origin, NODES).astype(np.float32) for name, values in series.items()
-    }
+    band = reference_band(grid.available)
+    origin = rise_phase(grid.curves["velocity"] if "velocity" in grid.curves else -grid.series([band])[band])
+    series = grid.series(names)
+    return {name: spline_coefficients(series.pop(name), origin, NODES).astype(np.float32) for name in names}
 
 
 def _loss(outputs: Any, targets: Any) -> Any:

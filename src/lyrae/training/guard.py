@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import expit
 
 from lyrae.emulator import screen
-from lyrae.emulator.screen import DRIVING, GROWTH, PER_MODE, PERIOD, SAMPLED, STABLE
+from lyrae.emulator.screen import DRIVING, ERROR, GROWTH, PER_MODE, PERIOD, SAMPLED, STABLE
 from lyrae.grid.storage import Grid
 from lyrae.star import MODES, Outcome, Star
 from lyrae.training.learn import Layers, jnp, learn, new_layers, optax
@@ -16,6 +17,7 @@ WIDTHS = (64,) * 5
 OUTPUTS = SAMPLED + 1
 # The network learns the period's departure from a power law in this unit.
 PERIOD_UNIT = 0.005
+ERROR_UNIT, MULTIPLIER_UNIT = 0.005, 0.0007
 # Far beyond any learned logit: it fixes an output that the grid cannot teach.
 CERTAIN = 30.0
 
@@ -86,11 +88,18 @@ def _examples(grid: Grid, scaling: np.ndarray, laws: np.ndarray, seed: int) -> t
     stars, owner = np.unique(stars_of(grid), axis=0, return_inverse=True)
     features = scaled_features(stars, scaling)
     targets = np.full((len(stars), OUTPUTS), np.nan)
+    # A multiplier near 1 also says how near the edge of stability a model is.
+    stability = np.where(
+        np.abs(grid["multiplier"] - 1) < 0.02,
+        expit((1 - grid["multiplier"]) / MULTIPLIER_UNIT),
+        grid["outcome"] == Outcome.LIMIT_CYCLE,
+    )
     for index, mode in enumerate(MODES):
         rows, start = grid["mode"] == mode, index * PER_MODE
         members = owner[rows]
         departure = np.log(grid["period"][rows]) - _law_terms(features[members]) @ laws[index]
-        targets[members, start + STABLE] = grid["outcome"][rows] == Outcome.LIMIT_CYCLE
+        targets[members, start + STABLE] = stability[rows]
+        targets[members, start + ERROR] = np.log(grid["miss"][rows] / ERROR_UNIT + 1e-3)
         targets[members, start + GROWTH] = np.arcsinh(grid["growth"][rows] / screen.GROWTH_SCALE)
         targets[members, start + PERIOD] = departure / PERIOD_UNIT
     # The growth rates decide where nothing is excited, so the classifiers need not learn those edges.
@@ -108,19 +117,25 @@ def _examples(grid: Grid, scaling: np.ndarray, laws: np.ndarray, seed: int) -> t
 
 
 _IS_LOGIT = np.isin(np.arange(OUTPUTS), (STABLE, PER_MODE + STABLE, SAMPLED))
+_IS_ERROR = np.isin(np.arange(OUTPUTS), (ERROR, PER_MODE + ERROR))
 
 
 def _loss(outputs: Any, targets: Any) -> Any:
     known, targets = jnp.isfinite(targets), jnp.nan_to_num(targets)
     # Softened labels keep a few odd outcomes from being learned by heart.
     classified = 0.02 * optax.sigmoid_binary_cross_entropy(outputs, 0.005 + 0.99 * targets)
-    return jnp.mean(known * jnp.where(_IS_LOGIT, classified, optax.huber_loss(outputs, targets, delta=0.1)))
+    # The misses scatter widely, and must not drown the rest. This loss makes the error their mean.
+    excess = jnp.minimum(targets - outputs, 5)
+    fitted = jnp.where(
+        _IS_ERROR, 0.01 * (jnp.exp(excess) - excess), optax.huber_loss(outputs, targets, delta=0.1)
+    )
+    return jnp.mean(known * jnp.where(_IS_LOGIT, classified, fitted))
 
 
 def learn_guard(
     grid: Grid, scaling: np.ndarray, laws: np.ndarray, *, steps: int, seed: int, start: Layers | None = None
 ) -> Layers:
-    """The guard's layers, the head last. Its error outputs are left for `calibrate`."""
+    """The guard's layers, the head last. `grid` has a column `miss`, whose pattern the errors follow."""
     features, targets = _examples(grid, scaling, laws, seed)
     layers = new_layers([features.shape[1], *WIDTHS, OUTPUTS], seed)
     if start:
@@ -134,6 +149,7 @@ def learn_guard(
     head[:, untaught] = 0
     for start_index in range(0, SAMPLED, PER_MODE):
         head[:, start_index + PERIOD] *= PERIOD_UNIT
+        head[-1, start_index + ERROR] += np.log(ERROR_UNIT)
         # Other codes' grids come without growth rates.
         head[-1, start_index + GROWTH] += untaught[start_index + GROWTH]
         if untaught[start_index + PERIOD]:

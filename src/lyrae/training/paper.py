@@ -13,10 +13,11 @@ from lyrae.emulator.screen import DRIVING, FEATURES, LN_PERIOD
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
 from lyrae.star import Outcome, Star
+from lyrae.training.errors import calibrate
 from lyrae.training.learn import Layers, forward, jax, jnp, new_layers, optax
 from lyrae.training.score import peak_phase
 from lyrae.training.targets import reference_band, spline_coefficients, spline_values
-from lyrae.training.train import calibrate, default_steps, guard_only
+from lyrae.training.train import default_steps, guard_only
 
 OUTPUTS = 1000
 BATCH = 32
@@ -166,5 +167,5 @@ def train_paper(
     )
     metadata = guarded.metadata | {"modes": ["F"], "series": bands, "nodes": OUTPUTS, "activation": "relu"}
     metadata["settings"] = {"recipe": "paper", "epochs": epochs, "seed": seed}
-    emulator = calibrate(Emulator(metadata, guarded.arrays | arrays), grid, validation)
+    emulator = calibrate(Emulator(metadata, guarded.arrays | arrays), validation)
     return emulator, {band: losses for band, (_, losses) in fits.items()}

@@ -26,7 +26,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from calibrators import PARALLAX_OFFSET_ERROR, load_calibrators
 
 ROUNDS = 4
-MIMICRY = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+MIMICRY = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
 SPECTROSCOPIC_ERROR = 0.15
 START = Calibration(
     emulator=lyrae.load_emulator().name,

@@ -29,6 +29,7 @@ class Alignment(NamedTuple):
     sizes: np.ndarray  # each channel's typical amplitude over that in V
     epochs: np.ndarray  # for each channel, a time of phase 0
     phase_errors: np.ndarray  # for each channel, how far its survey may be from the reference survey
+    lags: np.ndarray  # for each channel, how far it is, in cycles
     phase_spread: float
     misfit: float
     spread: np.ndarray  # see `shape_spread`
@@ -100,7 +101,7 @@ def align(curve: LightCurve, period: float, priors: Priors, mode: int) -> Alignm
     allowed = np.where(np.arange(len(surveys)) == main, 0.0, np.clip(allowed, 1 / _BINS, 0.04))
     epochs = origins + period * shifts / _BINS
     shapes = shape_spread(priors.emulator, mode, round(period, 2), names[1:])
-    placed = epochs[survey_of], allowed[survey_of], spread
+    placed = epochs[survey_of], allowed[survey_of], gap[shifts, shift][survey_of], spread
     return Alignment(mode, models, series[best], sizes, *placed, float(total.min()), shapes)
 
 

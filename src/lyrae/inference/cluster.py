@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -43,7 +44,8 @@ class Cluster:
                 # It is one measurement, however many stars were given it.
                 self.measured[name] = Normal(float(np.nanmedian(values)), float(np.nanmedian(errors)))
         self.priors |= self.measured
-        self.grey_error = float(np.hypot(np.median(numeric_column(table, "zero_point_err")), SURVEY_ERROR))
+        grey = [np.median(numeric_column(table, name)) for name in ("zero_point_err", "extinction_err")]
+        self.grey_error = math.hypot(*grey, SURVEY_ERROR)
         self.colour_error = float(np.median(numeric_column(table, "colour_err")))
 
     def _posterior(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

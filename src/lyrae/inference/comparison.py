@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from typing import TYPE_CHECKING, Any
@@ -172,7 +173,7 @@ def _predict(
         curve = predict(
             **given, z=z, y=own["y"], mode=own["mode"], bands=bands, phases=_PHASES, model=emulator
         )
-        values = {
+        values: dict[tuple[str, str], Any] = {
             (band, name): value for band in bands for name, value in measure_curves(curve.mag[band]).items()
         }
         values = {key: value for key, value in values.items() if key[1] in MEASURED}
@@ -183,8 +184,8 @@ def _predict(
             values["", "wesenheit"] = sum(share * values[band, "mean"] for band, share in WESENHEIT.items())
         block: dict[Any, np.ndarray] = {"status": curve.status[:, 0]}
         for (band, name), value in values.items():
-            change = np.ma.masked_invalid(value[:, 1:] - value[:, :1])
-            change = wrapped(change) if name.startswith("phi") else change
+            change = value[:, 1:] - value[:, :1]
+            change = np.ma.masked_invalid(wrapped(change) if name.startswith("phi") else change)
             block[band, name], block[band, f"{name}_err"] = (
                 value[:, 0],
                 change.std(axis=1, ddof=1).filled(np.nan),
@@ -213,7 +214,7 @@ def _rows(
     # No zero point is applied, since it belongs to the fits' priors. Its size stands for the models' error.
     common_error = np.hypot(
         load_calibration().without_zero_point().zero_point_err["F"],
-        SURVEY_ERROR * np.hypot(*WESENHEIT.values()),
+        SURVEY_ERROR * math.hypot(*WESENHEIT.values()),
     )
     modulus = apparent - predicted.get(("", "wesenheit"), blank)
     for band in WESENHEIT.keys() & statuses.keys():

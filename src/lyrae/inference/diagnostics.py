@@ -21,6 +21,10 @@ _BLAZHKO_REACH = 0.2
 # Another signal counts if it has this share of the first harmonic's amplitude, and these log odds.
 _STRONG, _SIGNIFICANT = 0.1, 7.0
 _NEARLY_SINUSOIDAL = 0.3  # R21
+# The field stars that set the model error are all missed by less than this share of their amplitudes.
+_LARGEST_MISS = 0.22
+_LONGEST_OVERTONE, _SINUSOIDAL, _FAINTEST_WAVE = 0.5, 0.12, 0.06  # days, R21, A1 in V
+_LARGEST_LAG = 0.3
 _CONFLICT = 4.0
 
 
@@ -46,7 +50,7 @@ def other_signals(curve: LightCurve, folded: Folded, period: float, alignment: A
     main, frequency = np.median(first[curve.channel[light]]), 1 / period
     other = frequency * _PERIOD_RATIO ** (1 if alignment.mode else -1)
     searches = [
-        ("double mode", other, other * _RATIO_REACH / _PERIOD_RATIO, _STRONG, "a second mode is present"),
+        ("double mode", other, other * _RATIO_REACH / _PERIOD_RATIO, 2 * _STRONG, "a second mode is present"),
         (
             "modulated",
             frequency,
@@ -89,10 +93,16 @@ def _strongest_wave(
     return float(spectrum.max()), max(len(spectrum) / 2, 1.0)
 
 
-def misfit(curve: LightCurve, folded: Folded, model: np.ndarray, chi2: float, terms: int) -> Finding:
+def misfit(
+    curve: LightCurve, folded: Folded, model: np.ndarray, corrected: np.ndarray, chi2: float, terms: int
+) -> Finding:
     """Compare the best model's misfit with real RR Lyrae stars', some of which are twice the usual."""
     if chi2 > 2 * terms + 5 * np.sqrt(2 * terms):
         return "poor fit", f"no model has this shape and colour (chi-square {chi2:.0f} for {terms} terms)"
+    fullest = np.bincount(curve.channel).argmax()
+    share = np.linalg.norm((corrected - model)[fullest, 1:]) / np.linalg.norm(corrected[fullest, 1:])
+    if share > _LARGEST_MISS:
+        return "poor fit", f"the nearest model misses the shape by {share:.0%} of its amplitude"
     used = folded.used
     variation = (curve.mag - folded.smooth[curve.channel, 0])[used]
     residual = (curve.mag - at_points(curve, folded.bins, model))[used]
@@ -102,6 +112,29 @@ def misfit(curve: LightCurve, folded: Folded, model: np.ndarray, chi2: float, te
         return "poor fit", f"the model explains only {explained:.0%} of the variation: check the period"
     if used.mean() < 0.8:
         return "poor fit", f"{1 - used.mean():.0%} of the points lie far from the curve"
+    return None
+
+
+def unusual(curve: LightCurve, corrected: np.ndarray, period: float, alignment: Alignment) -> Finding:
+    """Models at the edges of the strip look like other kinds of variable, which far outnumber them."""
+    fullest = np.bincount(curve.channel).argmax()
+    first, second = np.hypot(corrected[fullest, 1:5:2], corrected[fullest, 2:5:2]) / alignment.sizes[fullest]
+    plain = period > _LONGEST_OVERTONE if alignment.mode else second < _SINUSOIDAL * first
+    if plain or first < _FAINTEST_WAVE:
+        return "unusual", "few RR Lyrae stars have this period, amplitude and shape, and many binaries do"
+    return None
+
+
+def stray_velocities(curve: LightCurve, folded: Folded, alignment: Alignment) -> Finding:
+    """Velocities of the wrong sign fit tolerably half a cycle away, or pass for noise."""
+    moving = curve.band == VELOCITY
+    if not moving.any():
+        return None
+    index = curve.channel[moving][0]
+    scatter = np.sqrt(np.median(folded.variance[moving] - curve.filled_errors()[moving] ** 2))
+    wave = np.linalg.norm(alignment.template[index, 1:]) / np.sqrt(2)
+    if abs(alignment.lags[index]) > _LARGEST_LAG or scatter > wave / 2:
+        return "conflict", "the velocities do not follow the light curve: check their times and their sign"
     return None
 
 

@@ -212,9 +212,7 @@ def _result(
 
     prior_set = summary.set_by_prior(posterior, alignment, {n: row[f"{n}_err"] for n in summary.REPORTED})
     if posterior.calibrated.any():
-        row["distance_modulus_sys"] = min(
-            summary.systematic_error(posterior, draws, calibration), row["distance_modulus_err"]
-        )
+        row |= summary.distance_errors(posterior, draws, calibration, row)
         row |= summary.shared_likelihood(posterior, draws)
         row["colour_err"] = summary.colour_error(posterior, calibration)
         row["zero_point"] = posterior.zero_point
@@ -230,14 +228,17 @@ def _result(
     findings = [
         search if search[0] != "ok" else None,
         diagnostics.other_signals(curve, folded, row["period"], alignment),
-        diagnostics.misfit(curve, folded, model, float(chi2.min()), len(likelihood.target)),
+        diagnostics.misfit(curve, folded, model, corrected, float(chi2.min()), len(likelihood.target)),
+        diagnostics.unusual(curve, corrected, row["period"], alignment),
+        diagnostics.stray_velocities(curve, folded, alignment),
         diagnostics.conflict(posterior.priors.measured, samples),
         ("not converged", f"there are only {effective:.0f} effective samples")
         if effective < wanted / 2
         else None,
         ("ambiguous mode", "the other mode fits too") if row["mode_probability"] < _SURE_MODE else None,
     ]
-    doubts = list(filter(None, findings))
+    # Modulation alone leaves a distance usable, so it must not hide a graver doubt.
+    doubts = sorted(filter(None, findings), key=lambda doubt: doubt[0] == "modulated")
     row |= {
         "status": doubts[0][0] if doubts else "ok",
         "mode": MODES[posterior.mode],

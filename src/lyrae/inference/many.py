@@ -43,7 +43,8 @@ def fit_row(
     """A star's row, whether or not it can be fitted."""
     key, curve = task
     try:
-        return key, fit(curve, **options | {"model": _emulator_in(options.get("model"), emulator)}).row
+        options = {**options, "model": _emulator_in(options.get("model"), emulator)}
+        return key, fit(curve, **options).row
     except InputError as error:
         status, message = "unreadable" if curve.problem else str(error).partition(":")[0], str(error)
     except (ArithmeticError, ValueError) as error:

@@ -18,8 +18,8 @@ from lyrae.tables.columns import list_columns
 
 MOST_CHANNELS = 40
 _VELOCITY_COLUMNS = ("rv", "radial_velocity", "velocity", "vrad")
-# A given period may be off by this share of itself, even if it is written with many digits.
-_PERIOD_SLACK = 1e-4
+# Periods change, so one from another decade may be off by this share however many digits it has.
+_PERIOD_SLACK = 1e-3
 
 
 def usable_points(curve: LightCurve, emulator: Emulator, bands: str | Iterable[str] | None) -> LightCurve:

@@ -51,7 +51,7 @@ def blank_row(name: str, bands: Iterable[str]) -> dict[str, Any]:
         "chi2": math.nan,
         **dict.fromkeys(("terms", "points", "outliers", "effective_samples"), 0),
         **blanks("zero_point", "given_ebv", "given_feh"),
-        **dict.fromkeys(("colour_err", *INFORMATION), math.nan),
+        **dict.fromkeys(("extinction_err", "colour_err", *INFORMATION), math.nan),
         "emulator": "",
         "notes": "",
     }

@@ -19,7 +19,7 @@ _FREEDOM = 8.0
 # Each step keeps this many effective draws, from which the next proposal is estimated.
 _STEP_SAMPLES = 80
 _MOST_STEPS = 25
-_MOST_DRAWS_PER_SAMPLE = 200
+_ATTEMPTS, _DRAWS_PER_SAMPLE, _WIDENING = 3, 25, 1.2
 _BEATEN = 15.0
 
 
@@ -83,9 +83,7 @@ def sample(
         draws = _draw(posterior, proposal, rng)
         if len(draws.log_weight) < 2 * posterior.ndim:
             return None
-        power = 1.0
-        while effective_size(power * draws.log_weight) < min(_STEP_SAMPLES, len(draws.log_weight) / 3):
-            power *= 0.8
+        power = _tempering(draws.log_weight)
         arrived = [*arrived, draws] if power > 0.6 else []
         # Once the steps are nearly whole, several are pooled for a steadier estimate.
         pooled = _joined(arrived or [draws])
@@ -95,12 +93,37 @@ def sample(
     if log_evidence(pooled) < rival - _BEATEN:
         return None
 
+    for attempt in range(_ATTEMPTS):
+        draws = _collect(posterior, proposal, samples, _DRAWS_PER_SAMPLE * 3**attempt, rng)
+        if not 2 * posterior.ndim < len(draws.log_weight):
+            return None
+        if effective_size(draws.log_weight) >= samples:
+            break
+        # A few heavy weights mark a tail that the proposal missed. Start afresh with one that covers it.
+        weight = normalised(_tempering(draws.log_weight) * draws.log_weight)
+        proposal = _Proposal(draws.parameters[:, : start.shape[1]], weight)
+        proposal.covariance *= _WIDENING
+    return draws
+
+
+def _tempering(log_weight: np.ndarray) -> float:
+    """The power of the weights that leaves enough effective draws to estimate a proposal from."""
+    power = 1.0
+    while effective_size(power * log_weight) < min(_STEP_SAMPLES, len(log_weight) / 3):
+        power *= 0.8
+    return power
+
+
+def _collect(
+    posterior: Posterior, proposal: _Proposal, samples: int, most_each: int, rng: np.random.Generator
+) -> Draws:
+    """Draw until there are `samples` effective ones, or `most_each` draws for each of those."""
     batches: list[Draws] = []
     log_weight = np.empty(0)
-    while effective_size(log_weight) < samples and len(batches) * _BATCH < samples * _MOST_DRAWS_PER_SAMPLE:
+    while effective_size(log_weight) < samples and len(batches) * _BATCH < samples * most_each:
         batches += [_draw(posterior, proposal, rng) for _ in range(1 + len(batches) // 4)]
         log_weight = np.concatenate([batch.log_weight for batch in batches])
-    return _joined(batches) if len(log_weight) else None
+    return _joined(batches)
 
 
 def _joined(batches: list[Draws]) -> Draws:

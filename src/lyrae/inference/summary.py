@@ -22,6 +22,8 @@ INFORMATION = (*(f"information_{i}" for i in range(len(SHARED))), *(f"precision_
 _UNCHANGED = 0.8
 # The error that spectroscopic scales of [Fe/H] have in common, and the share of a dust map's that is common.
 FEH_SCALE_ERROR, _MAP_SHARE = 0.1, 0.7
+# How far the ratio of extinction to reddening varies between sight lines, as a share of itself.
+_LAW_ERROR = 0.07
 
 
 def quantiles(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -49,8 +51,10 @@ def _sees_dust(posterior: Posterior) -> bool:
     return bool(np.ptp(ratios) > 0.1) or "parallax" in posterior.priors.measured
 
 
-def systematic_error(posterior: Posterior, draws: Draws, calibration: Calibration) -> float:
-    """The part of the distance modulus' error that stars observed and fitted alike have in common.
+def distance_errors(
+    posterior: Posterior, draws: Draws, calibration: Calibration, row: Mapping[str, float]
+) -> dict[str, float]:
+    """The modulus' error with the extinction law's added, and the part that stars fitted alike share.
 
     A posterior mean answers a small change of the data or the prior by its covariance with the score.
     """
@@ -74,7 +78,14 @@ def systematic_error(posterior: Posterior, draws: Draws, calibration: Calibratio
             variance += (covariance / width * _MAP_SHARE) ** 2
         elif not _sees_dust(posterior):
             variance += (covariance / scatter) ** 2
-    return float(np.sqrt(variance))
+    law = _LAW_ERROR * row["ebv"] * posterior.dimming[0, posterior.calibrated].mean()
+    # Where a parallax or a prior gives the distance, the photometry and its law count for less.
+    added, whole = law * min(abs(response.sum()), 1.0), row["distance_modulus_err"]
+    return {
+        "distance_modulus_err": float(np.hypot(whole, added)),
+        "distance_modulus_sys": float(np.hypot(min(np.sqrt(variance), whole), added)),
+        "extinction_err": float(law),
+    }
 
 
 def colour_error(posterior: Posterior, calibration: Calibration) -> float:

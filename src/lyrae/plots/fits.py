@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -55,7 +55,8 @@ def plot_fit(result: FitResult) -> Figure:
             )
             # Each survey is drawn on the zero point of the fullest.
             seen = seen + (result.model_series[main, 0] - result.model_series[index, 0]) * unit_of(band)
-            style = {"color": band_colour(band), "ms": 2.5 if len(own) > 100 else 4, "alpha": 0.55, "mew": 0}
+            style: dict[str, Any] = {"color": band_colour(band), "alpha": 0.55, "mew": 0}
+            style["ms"] = 2.5 if len(own) > 100 else 4
             top.plot(np.append(phase, phase + 1), np.tile(seen, 2), marker, **style)
             bottom.plot(np.append(phase, phase + 1), np.tile(residual, 2), marker, **style)
         times = result.epochs[main] + period * (phases + peak)
@@ -102,7 +103,9 @@ def plot_corner(result: FitResult) -> Figure:
             axes = figure.add_subplot(grid[row, column], xlim=limits[across])
             if row == column:
                 by_prior = across in result.set_by_prior.split()
-                axes.hist(result.samples[across], 20, limits[across], color="0.65" if by_prior else "#0072b2")
+                axes.hist(
+                    result.samples[across], 20, range=limits[across], color="0.65" if by_prior else "#0072b2"
+                )
                 digits = 0 if across == "teff" else 3
                 title = f"{result.row[across]:.{digits}f} ± {result.row[f'{across}_err']:.{digits}f}"
                 axes.set_title(title + "\nset by the prior" * by_prior, fontsize=8)

@@ -54,6 +54,8 @@ def plot_comparison(table: Table) -> Figure:
                 centre = np.angle(np.nansum(np.exp(1j * values))) % (2 * np.pi)
                 values = centre + wrapped(values - centre)
             for shown, (_, label, colour) in zip(values, _SIDES, strict=True):
+                if not np.isfinite(shown).any():
+                    continue
                 axes.scatter(
                     np.log10(rows["period"]),
                     shown,

@@ -61,7 +61,7 @@ def observe(star, sampling, rng):
     series = star["mag"] @ even_waves(PHASES)[1:].T * 2 / PHASES
     covariance = calibration.covariance(sampling.channels, np.linalg.norm(series, axis=1)[order], mode)
     spread = shape_spread(lyrae.load_emulator(), mode, round(period, 2), bands)
-    covariance += calibration.mimicry[MODES[mode]] ** 2 * spread
+    covariance += np.tensordot(np.square(calibration.mimicry[MODES[mode]]), spread, 1)
     error = rng.multivariate_normal(np.zeros(len(covariance)), covariance, method="eigh").reshape(-1, TERMS)
 
     phase = (sampling.time / period + rng.random()) % 1

@@ -42,6 +42,7 @@ def report(stars, fits, free):
     miss = column(fits, "distance_modulus") + column(fits, "zero_point") - column(stars, "modulus")
     held_out = ~column(stars, "choosing")
     print(f"  modulus - Gaia, no zero point: {describe(miss)}\n    held-out half: {describe(miss[held_out])}")
+    print(f"    status ok: {describe(miss[column(fits, 'status') == 'ok'])}")
     # Each star is corrected by the zero point of the others.
     crossed = miss - (miss.sum() - miss) / (len(miss) - 1)
     pulls = crossed / np.hypot(column(fits, "distance_modulus_err"), column(stars, "modulus_err"))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
+from scipy.special import softmax
 from tqdm import tqdm
 
 import lyrae
@@ -20,6 +21,7 @@ from lyrae.files import replacing
 from lyrae.inference import Calibration
 from lyrae.inference.calibration import SHIPPED
 from lyrae.inference.harmonics import ORDER, TERMS
+from lyrae.inference.priors import measurements
 from lyrae.star import MODES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
@@ -27,16 +29,16 @@ from calibrators import PARALLAX_OFFSET_ERROR, load_calibrators
 
 ROUNDS = 4
 MIMICRY = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
-SPECTROSCOPIC_ERROR = 0.15
 START = Calibration(
     emulator=lyrae.load_emulator().name,
     shape={mode: [0.05 / k for k in range(1, ORDER + 1)] for mode in MODES},
-    mimicry=dict.fromkeys(MODES, 0.0),
+    mimicry={mode: [0.0, 0.0] for mode in MODES},
     coherence=3.0,
     band_error=0.015,
     grey_error=0.0,
     zero_point=dict.fromkeys(MODES, 0.0),
     zero_point_err=dict.fromkeys(MODES, 0.0),
+    band_offsets={},
     feh_error=0.0,
 )
 
@@ -97,20 +99,46 @@ def improve_errors(stars, calibration):
     return replace(calibration, shape=best_shape(coherence)[1], coherence=coherence, band_error=band_error)
 
 
+def surprise(stars, calibration, name):
+    """How badly the light curves predict the listed `name`, given the other, and by how much they miss."""
+    other = "ebv" if name == "feh" else "feh"
+    fits = [fit(star, calibration, bands="V,I", **{other: getattr(star, other)}) for star in stars]
+    listed = [measurements({name: getattr(star, name)}, {})[name] for star in stars]
+    miss = np.array([result.row[name] - given.mean for result, given in zip(fits, listed, strict=True)])
+    variance = np.array([r.row[f"{name}_err"] ** 2 + g.sigma**2 for r, g in zip(fits, listed, strict=True)])
+    return np.sum(miss**2 / variance + np.log(variance)), miss
+
+
 def choose_mimicry(stars, calibration):
-    """For each mode, the mimicry with which the light curves best predict the spectroscopic [Fe/H]."""
+    """The two shares with which the light curves best predict the dust maps, and then the spectra."""
     mimicry, biases = {}, []
     for mode in MODES:
-        own, trials = [star for star in stars if star.mode == mode], []
-        for share in tqdm(MIMICRY, f"mimicry {mode}", leave=False):
-            trial = replace(calibration, mimicry=dict.fromkeys(MODES, share))
-            fits = [fit(star, trial, bands="V,I", ebv=star.ebv) for star in own]
-            miss = np.array([result.feh - star.feh for result, star in zip(fits, own, strict=True)])
-            variance = np.array([result.feh_err for result in fits]) ** 2 + SPECTROSCOPIC_ERROR**2
-            trials.append((np.sum(miss**2 / variance + np.log(variance)), share, miss))
-        _, mimicry[mode], miss = min(trials, key=lambda trial: trial[0])
+        own, shares = [star for star in stars if star.mode == mode], [0.5, 0.5]
+        for index, name in enumerate(("ebv", "feh")):
+            trials = []
+            for shares[index] in tqdm(MIMICRY, f"mimicry {mode} {name}", leave=False):
+                trials.append(surprise(own, replace(calibration, mimicry=dict.fromkeys(MODES, shares)), name))
+            # So few stars leave the best share noisy, and its posterior mean is steadier.
+            chance = softmax([-cost / 2 for cost, _ in trials]) * np.gradient(MIMICRY)
+            shares[index] = round(float(np.average(MIMICRY, weights=chance)), 2)
+            miss = np.average([miss for _, miss in trials], axis=0, weights=chance)
+        mimicry[mode] = shares
         biases.append(np.hypot(miss.mean(), miss.std() / np.sqrt(len(miss))))
     return replace(calibration, mimicry=mimicry, feh_error=round(float(max(biases)), 3))
+
+
+def set_blue_offset(stars, calibration):
+    """The offset in B that puts fits to B and V on the zero point that the parallaxes gave to V and I."""
+    stars = [star for star in stars if star.mode == "F"]
+
+    def mean_modulus(bands, offset):
+        trial = replace(calibration, band_offsets={"B": offset})
+        return np.mean(
+            [fit(star, trial, bands=bands, feh=star.feh, ebv=star.ebv).distance_modulus for star in stars]
+        )
+
+    low, high, wanted = mean_modulus("B,V", 0.0), mean_modulus("B,V", 0.05), mean_modulus("V,I", 0.0)
+    return replace(calibration, band_offsets={"B": round(float(0.05 * (wanted - low) / (high - low)), 4)})
 
 
 def set_zero_point(stars, calibration):
@@ -152,7 +180,7 @@ def main():
     calibration = START
     for _ in tqdm(range(ROUNDS), "model error", leave=False):
         calibration = improve_errors(choosing, calibration)
-    calibration = set_zero_point(stars, choose_mimicry(choosing, calibration))
+    calibration = set_blue_offset(stars, set_zero_point(stars, choose_mimicry(choosing, calibration)))
     lines = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in asdict(calibration).items()]
     with replacing(SHIPPED) as scratch:
         scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n")

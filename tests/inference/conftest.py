@@ -5,6 +5,7 @@ from astropy.table import Table, vstack
 import lyrae
 from lyrae.inference import load_calibration
 from lyrae.photometry.extinction import extinction_ratio
+from lyrae.star import MODES
 
 RRAB = {"mass": 0.645, "logl": 1.69, "teff": 6550.0, "feh": -1.5}
 
@@ -16,7 +17,9 @@ def observe(bands=("V", "I"), *, modulus=15.0, ebv=0.1, points=120, noise=0.02, 
         time = 2455000 + np.sort(rng.uniform(0, 400, points))
         curve = lyrae.predict(**RRAB | star, bands=[band], times=time, epoch=2455000.123 + seed)
         mag = curve.mag[band] + np.float64(modulus + extinction_ratio(band) * ebv)
-        mag += load_calibration().zero_point[curve.mode] + noise * rng.standard_normal(points)
+        mag += load_calibration().offsets([band], MODES.index(curve.mode)) + noise * rng.standard_normal(
+            points
+        )
         parts.append(Table({"time": time, "mag": mag, "magerr": [noise] * points, "band": [band] * points}))
     return vstack(parts), float(curve.period)
 

@@ -52,12 +52,19 @@ def models_with_period(priors: Priors, mode: int, period: float) -> tuple[dict[s
 
 @lru_cache(maxsize=16)
 def shape_spread(emulator: Emulator, mode: int, period: float, bands: tuple[str, ...]) -> np.ndarray:
-    """The covariance of the shapes of all the models with a period, under the default priors."""
-    features = models_with_period(Priors(emulator, {}), mode, period)[1]
+    """Two parts of the covariance of the shapes of the models with a period, under the default priors.
+
+    The first goes with temperature, and the second with everything else.
+    """
+    models, features = models_with_period(Priors(emulator, {}), mode, period)
     series = model_series(emulator, features, mode, bands)
     series[..., 0] = 0
     rows = series.reshape(len(series), len(bands) * TERMS)
-    return np.cov(rows.T) if len(rows) > 1 else np.zeros((rows.shape[1],) * 2)
+    if len(rows) < _FEWEST:
+        return np.zeros((2, rows.shape[1], rows.shape[1]))
+    powers = np.vander((models["teff"] - models["teff"].mean()) / 100, 4 if len(rows) > 30 else 2)
+    thermal = powers @ np.linalg.lstsq(powers, rows)[0]
+    return np.array([np.cov(thermal.T), np.cov((rows - thermal).T)])
 
 
 def align(curve: LightCurve, period: float, priors: Priors, mode: int) -> Alignment | None:

@@ -36,23 +36,25 @@ class Calibration:
     ----------
     shape : for each mode, the standard deviation of the sine and the cosine term of each harmonic, as a
         share of the star's amplitude (the root sum of squares of those terms).
-    mimicry : for each mode, how far a star's shape is that of a different model, as a share of the spread
-        of the models with its period. No fit's residuals can show this part of the error.
+    mimicry : for each mode, how far a star's shape is that of a different model, as shares of the two
+        parts of `shape_spread`. No fit's residuals can show this part of the error.
     coherence : shape errors of two bands correlate as exp(-|ln of their wavelength ratio| / coherence).
     band_error : of the mean magnitude in each of CHECKED_BANDS, independently.
     grey_error : of one star's mean magnitude in all bands together.
     zero_point, zero_point_err : for each mode, what is added to the models' absolute magnitudes.
+    band_offsets : what is added to some bands besides, as part of the zero point.
     feh_error : the error, in dex, that the shapes of many stars share when they measure [Fe/H].
     """
 
     emulator: str
     shape: dict[str, list[float]]
-    mimicry: dict[str, float]
+    mimicry: dict[str, list[float]]
     coherence: float
     band_error: float
     grey_error: float
     zero_point: dict[str, float]
     zero_point_err: dict[str, float]
+    band_offsets: dict[str, float]
     feh_error: float
 
     def colour_covariance(self, channels: Sequence[Channel]) -> np.ndarray:
@@ -78,10 +80,14 @@ class Calibration:
         covariance[:: len(spectrum), :: len(spectrum)] = levels
         return covariance
 
+    def offsets(self, bands: Sequence[str], mode: int) -> np.ndarray:
+        """What is added to the models' magnitudes in each band."""
+        return self.zero_point[MODES[mode]] + np.array([self.band_offsets.get(band, 0.0) for band in bands])
+
     def without_zero_point(self) -> "Calibration":
         """An offset that is known and not corrected counts as an error."""
         errors = {mode: math.hypot(self.zero_point[mode], self.zero_point_err[mode]) for mode in MODES}
-        return replace(self, zero_point=dict.fromkeys(MODES, 0.0), zero_point_err=errors)
+        return replace(self, zero_point=dict.fromkeys(MODES, 0.0), zero_point_err=errors, band_offsets={})
 
 
 @cache

@@ -132,8 +132,8 @@ def fit(
         covariance = error_covariance(curve, alignment, folded.smooth, calibration)
         likelihood = Likelihood(curve, bins, folded.used / folded.variance, covariance)
         scales = amplitudes(curve, alignment, folded.smooth)
-        offset = calibration.zero_point[MODES[alignment.mode]]
-        posterior = Posterior(likelihood, curve.channels, days, alignment.mode, beliefs, offset, scales)
+        offsets = calibration.offsets([channel.band for channel in curve.channels], alignment.mode)
+        posterior = Posterior(likelihood, curve.channels, days, alignment.mode, beliefs, offsets, scales)
         rival = log_evidence(solutions[0].draws) if solutions else -math.inf
         if draws := sample(posterior, alignment, samples, rng, rival):
             solutions.append(_Solution(alignment, posterior, draws))
@@ -215,7 +215,7 @@ def _result(
         row |= summary.distance_errors(posterior, draws, calibration, row)
         row |= summary.shared_likelihood(posterior, draws)
         row["colour_err"] = summary.colour_error(posterior, calibration)
-        row["zero_point"] = posterior.zero_point
+        row["zero_point"] = calibration.zero_point[MODES[posterior.mode]]
         row["zero_point_err"] = calibration.zero_point_err[MODES[posterior.mode]]
         if "distance_modulus" in prior_set:
             notes.append("these bands cannot measure reddening, so its prior sets the distance: give ebv")

@@ -99,7 +99,7 @@ def error_covariance(
 ) -> np.ndarray:
     """The model error of a star that looks like `series`, with phase offsets and uncalibrated scales."""
     covariance = calibration.covariance(curve.channels, amplitudes(curve, alignment, series), alignment.mode)
-    covariance += calibration.mimicry[MODES[alignment.mode]] ** 2 * alignment.spread
+    covariance += np.tensordot(np.square(calibration.mimicry[MODES[alignment.mode]]), alignment.spread, 1)
     surveys = np.array([channel.survey for channel in curve.channels])
     for survey in np.unique(surveys):
         effect = slope(alignment.template) * (alignment.phase_errors * (surveys == survey))[:, None]

@@ -32,14 +32,14 @@ class Posterior:
         period: float,
         mode: int,
         priors: Priors,
-        zero_point: float,
+        offsets: np.ndarray,
         amplitudes: np.ndarray,
     ) -> None:
         self.likelihood, self.period, self.mode, self.priors = likelihood, period, mode, priors
         self.channels = channels
         self.bands = tuple(channel.band for channel in channels)
         self.calibrated = np.array([channel.calibrated for channel in channels])
-        self.zero_point, self.amplitudes = zero_point, amplitudes
+        self.offsets, self.amplitudes = offsets, amplitudes
         self.shape_names = (*priors.stellar, "phase")
         self.names = self.shape_names + (PLACE if self.calibrated.any() else ())
         self.ndim = len(self.names)
@@ -56,7 +56,7 @@ class Posterior:
         rows = np.flatnonzero((screened.status == OK) & (np.abs(values["phase"]) <= 0.5))
         series = model_series(emulator, screened.features[rows], self.mode, self.bands, values["phase"][rows])
         series[..., 0] = np.where(
-            self.calibrated, series[..., 0] + self.zero_point, self.likelihood.levels[:, 0]
+            self.calibrated, series[..., 0] + self.offsets, self.likelihood.levels[:, 0]
         )
         return rows, series, -0.5 * (np.log(screened.period[rows] / self.period) / PERIOD_ACCURACY) ** 2
 

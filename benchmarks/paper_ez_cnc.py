@@ -11,6 +11,7 @@ from common import DATA, ROOT
 import lyrae
 from lyrae.inference import compare
 from lyrae.inference.catalogues import MEASURED
+from lyrae.inference.comparison import wrapped
 from lyrae.observed import measure_curves
 from lyrae.plots.canvas import save
 
@@ -38,7 +39,8 @@ def main():
     model = measure_curves(lyrae.predict(**STAR, mode="F", bands="V").mag["V"])
     for name in MEASURED:
         sides = [f"{row[f'{name}_{s}']:.3f} +- {row[f'{name}_{s}_err']:.3f}" for s in ("obs", "model")]
-        print(f"{name:10} V model {model[name]:.3f} +- {np.nanstd(spread[name]):.3f}; I star, model {sides}")
+        error = np.nanstd(wrapped(spread[name] - model[name]))
+        print(f"{name:10} V model {model[name]:.3f} +- {error:.3f}; I star, model {sides}")
     print("from V:", parsecs(MEAN_V - model["mean"], np.nanstd(spread["mean"])))
     print("from I:", parsecs(row["band_modulus"], row["band_modulus_err"]))
     result = lyrae.fit(curve, PERIOD, ebv=EBV)

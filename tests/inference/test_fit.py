@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -220,3 +221,15 @@ def test_extinction_follows_the_paper_and_published_ratios():
     # Schlafly and Finkbeiner (2011), for a star of 7000 K under an older law. Their V is 2.742.
     for band, ratio in {"B": 3.626, "R": 2.169, "sdss_g": 3.303, "sdss_r": 2.285, "sdss_i": 1.698}.items():
         assert extinction_ratio(band) / 3.32 == pytest.approx(ratio / 2.742, rel=0.06)
+
+
+def test_real_stars(shared_data):
+    folder = shared_data / "observations"
+    ogle = lyrae.read([folder / "ogle3_lmc" / band / "OGLE-LMC-RRLYR-00082.dat" for band in "IV"])
+    result = lyrae.fit(ogle)
+    assert (result.status, result.mode) == ("ok", "F")
+    # The LMC's distance, from eclipsing binaries (Pietrzynski et al. 2019).
+    assert result.distance_modulus == pytest.approx(18.477, abs=2 * result.distance_modulus_err)
+    with warnings.catch_warnings(action="ignore"):
+        blazhko = lyrae.read(folder / "space" / "t_men_light_curve.txt", band="TESS", flux=True)
+    assert lyrae.fit(blazhko).status == "modulated"

@@ -25,6 +25,8 @@ SURVEY_SHARE = 0.02
 # The models' error in a band that the field stars lack. Static atmospheres do worst below the Balmer jump.
 CHECKED_BANDS, UNCHECKED_ERROR = ("B", "V", "I"), 0.02
 ULTRAVIOLET, ULTRAVIOLET_ERROR = 0.39, 0.08
+# Unchecked optical bands may also be too blue or too red together, as if by 0.02 mag of E(B-V).
+UNCHECKED_TILT = 0.08
 FREE_LEVEL = 3.0
 
 
@@ -60,17 +62,23 @@ class Calibration:
     def colour_covariance(self, channels: Sequence[Channel]) -> np.ndarray:
         """Of the errors in the channels' mean magnitudes that come from the band and from the survey."""
         bands = np.array([channel.band for channel in channels])
-        own = np.where(np.isin(bands, CHECKED_BANDS), self.band_error, UNCHECKED_ERROR)
-        own[[WAVELENGTHS.get(band, 1.0) < ULTRAVIOLET for band in bands]] = ULTRAVIOLET_ERROR
-        return (bands[:, None] == bands) * own**2 + SURVEY_ERROR**2 * np.eye(len(bands))
+        checked, wavelength = np.isin(bands, CHECKED_BANDS), _wavelengths(channels)
+        own = np.select(
+            [checked, wavelength < ULTRAVIOLET], [self.band_error, ULTRAVIOLET_ERROR], UNCHECKED_ERROR
+        )
+        tilt = UNCHECKED_TILT * (WAVELENGTHS["V"] / wavelength - 1) * (~checked & (wavelength < 1))
+        return (
+            (bands[:, None] == bands) * own**2 + np.outer(tilt, tilt) + SURVEY_ERROR**2 * np.eye(len(bands))
+        )
 
     def covariance(self, channels: Sequence[Channel], amplitudes: np.ndarray, mode: int) -> np.ndarray:
         """Of the error in the channels' series, laid end to end, apart from mimicry."""
-        wavelength = np.array([WAVELENGTHS.get(channel.band, 1.0) for channel in channels])
+        wavelength = _wavelengths(channels)
         moving = np.array([channel.band == VELOCITY for channel in channels])
         apart = np.abs(np.log(wavelength[:, None] / wavelength))
         alike = np.exp(-apart / self.coherence) * (moving[:, None] == moving)
         alike = (1 - SURVEY_SHARE) * alike + SURVEY_SHARE * np.eye(len(channels))
+        alike += 2 * (apart == 0) * (wavelength < ULTRAVIOLET)
         spectrum = np.append(0.0, np.repeat(self.shape[MODES[mode]], 2)) ** 2
 
         calibrated = np.array([channel.calibrated for channel in channels])
@@ -88,6 +96,11 @@ class Calibration:
         """An offset that is known and not corrected counts as an error."""
         errors = {mode: math.hypot(self.zero_point[mode], self.zero_point_err[mode]) for mode in MODES}
         return replace(self, zero_point=dict.fromkeys(MODES, 0.0), zero_point_err=errors, band_offsets={})
+
+
+def _wavelengths(channels: Sequence[Channel]) -> np.ndarray:
+    """Velocities have none, and any will do."""
+    return np.array([WAVELENGTHS.get(channel.band, 1.0) for channel in channels])
 
 
 @cache

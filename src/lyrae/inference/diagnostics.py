@@ -18,8 +18,9 @@ Finding = tuple[str, str] | None
 _PERIOD_RATIO, _RATIO_REACH = 0.74, 0.015
 # Blazhko periods are longer than 5 days.
 _BLAZHKO_REACH = 0.2
-# Another signal counts if it has this share of the first harmonic's amplitude, and these log odds.
-_STRONG, _SIGNIFICANT = 0.1, 7.0
+# Another signal counts if it has these shares of the first harmonic's amplitude, and these log odds.
+_SECOND_MODE, _MODULATION, _ALTERNATION = 0.2, 0.04, 0.05
+_SIGNIFICANT = 7.0
 _NEARLY_SINUSOIDAL = 0.3  # R21
 # The field stars that set the model error are all missed by less than this share of their amplitudes.
 _LARGEST_MISS = 0.22
@@ -50,19 +51,25 @@ def other_signals(curve: LightCurve, folded: Folded, period: float, alignment: A
     main, frequency = np.median(first[curve.channel[light]]), 1 / period
     other = frequency * _PERIOD_RATIO ** (1 if alignment.mode else -1)
     searches = [
-        ("double mode", other, other * _RATIO_REACH / _PERIOD_RATIO, 2 * _STRONG, "a second mode is present"),
+        (
+            "double mode",
+            other,
+            other * _RATIO_REACH / _PERIOD_RATIO,
+            _SECOND_MODE,
+            "a second mode is present",
+        ),
         (
             "modulated",
             frequency,
             _BLAZHKO_REACH,
-            _STRONG,
+            _MODULATION,
             "the curve changes: Blazhko effect or period change",
         ),
     ]
     fullest = folded.smooth[np.bincount(curve.channel).argmax()]
     if np.hypot(*fullest[3:5]) < _NEARLY_SINUSOIDAL * np.hypot(*fullest[1:3]):
         searches.append(
-            ("unequal cycles", frequency / 2, 0.0, _STRONG / 2, "it may be a binary of twice the period")
+            ("unequal cycles", frequency / 2, 0.0, _ALTERNATION, "it may be a binary of twice the period")
         )
     # Points within a fifth of a cycle share their weather and their model error, and count as one.
     independent = len(np.unique(np.floor(5 * time / period))) / len(time)

@@ -41,7 +41,7 @@ def against_emcee(curve):
     ratio = samples.std(axis=0) / chain.std(axis=0)
     print(
         f"{curve.id}: {ours * 1e3:.0f} ms; emcee {theirs:.2f} s ({theirs / ours:.0f} times), "
-        f"{theirs * (1 + 3 * WALKERS / SAMPLES) / ours:.0f} times with three autocorrelation times of burn-in, "
+        f"{theirs * (1 + 3 * WALKERS / SAMPLES) / ours:.0f} times with burn-in (3 autocorrelation times), "
         f"{theirs * slower:.1f} s not vectorised; autocorrelation {correlation:.0f} steps; medians within "
         f"{shift.max():.2f} sigma, widths {ratio.min():.2f} to {ratio.max():.2f} of emcee's"
     )

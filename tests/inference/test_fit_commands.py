@@ -44,6 +44,7 @@ def test_one_star_gives_every_output(star, tmp_path):
     assert all((tmp_path / name).stat().st_size > 5000 for name in flags.values())
 
 
+@pytest.mark.filterwarnings("ignore:.*stars")
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_many_stars_go_from_fit_to_distance(stars, tmp_path, ending):
     fits, out = str(tmp_path / f"fits.{ending}"), str(tmp_path / "distance.csv")

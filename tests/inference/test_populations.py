@@ -51,7 +51,8 @@ def test_the_three_errors_stay_apart_and_outliers_go():
     moduli = np.append(np.random.default_rng(0).normal(18.5, 0.1, 400), [16.0, 17.5, 18.5, np.nan])
     table = Table({"distance_modulus": moduli, "status": ["ok"] * 402 + ["poor fit", "ok"]})
     table["distance_modulus_err"], table["distance_modulus_sys"] = 0.12, 0.05
-    result = lyrae.distance(table)
+    with pytest.warns(UserWarning, match="2 of 404 stars are left out"):
+        result = lyrae.distance(table)
     assert (result.stars, result.clipped, result.unusable) == (400, 2, 2)
     assert result.distance_modulus == pytest.approx(moduli[:400].mean())
     assert result.scatter == pytest.approx(moduli[:400].std(ddof=1))
@@ -61,7 +62,7 @@ def test_the_three_errors_stay_apart_and_outliers_go():
     with pytest.raises(InputError, match="none of the 2 stars"):
         lyrae.distance(table[-2:])
     with pytest.raises(InputError, match="columns that `lyrae fit` writes"):
-        lyrae.distance(table, cluster=True)
+        lyrae.distance(table[:400], cluster=True)
 
 
 @pytest.fixture(scope="module")

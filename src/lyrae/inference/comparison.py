@@ -84,9 +84,13 @@ def compare(
         stars["ebv"][blank], stars["ebv_err"][blank] = mapped[0][blank], mapped[1][blank]
     _complete_composition(stars, seen)
     stars["mode"] = modes[mine]
+    # A row with an unreadable cell gets no model.
+    stars["z"][faults[mine] != ""] = np.nan
     predicted = _predict(stars, observed.bands, from_period, draws, np.random.default_rng(seed), emulator)
     status = np.where(faults[mine] != "", faults[mine], predicted.pop("status"))
-    status[(status != "ok") & np.isnan(stars["z"])] = "no metallicity"
+    status[(faults[mine] == "") & np.isnan(stars["z"])] = "no metallicity"
+    if not np.any(status == "ok"):
+        raise InputError(f"no star has a model; for {ids[mine[0]]}: {status[0]}")
     statuses = {
         band: np.where(status == "ok", observed.status[band][theirs], status) if observed.status else status
         for band in observed.bands

@@ -19,7 +19,7 @@ _PERIOD_RATIO, _RATIO_REACH = 0.74, 0.015
 # Blazhko periods are longer than 5 days.
 _BLAZHKO_REACH = 0.2
 # Another signal counts if it has these shares of the first harmonic's amplitude, and these log odds.
-_SECOND_MODE, _MODULATION, _ALTERNATION = 0.2, 0.04, 0.05
+_SECOND_MODE, _MODULATION, _ALTERNATION = 0.2, 0.03, 0.05
 _SIGNIFICANT = 7.0
 _NEARLY_SINUSOIDAL = 0.3  # R21
 # The field stars that set the model error are all missed by less than this share of their amplitudes.

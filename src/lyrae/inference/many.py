@@ -22,7 +22,8 @@ from lyrae import __version__
 from lyrae.emulator.model import load_emulator
 from lyrae.errors import InputError
 from lyrae.inference.calibration import load_calibration
-from lyrae.inference.fitting import fit
+from lyrae.inference.fitting import SAMPLES, check_sampling, fit
+from lyrae.inference.priors import Priors, measurements
 from lyrae.inference.result import blank_row, with_units
 from lyrae.observed import LightCurve, Stars, read_stars
 from lyrae.parallel import ordered_map
@@ -67,7 +68,11 @@ class Journal:
         from tqdm import tqdm
 
         emulator = load_emulator(options.get("model")).name
-        settings = pickle.dumps((__version__, emulator, load_calibration(), sorted(options.items())))
+        # A fault in the options is not each star's, so it stops the run at once.
+        check_sampling(options.get("samples", SAMPLES), options.get("seed", 0))
+        Priors(load_emulator(options.get("model")), measurements(options, {}), options.get("priors"))
+        chosen = sorted((options | {"model": emulator}).items())
+        settings = pickle.dumps((__version__, load_calibration(), chosen))
         tasks = ((_digest(settings, curve), curve) for curve in stars)
         self._file.seek(0)
         for task in tasks:

@@ -151,6 +151,9 @@ def _usable_rows(table: Table) -> tuple[Table, int]:
         raise InputError(
             f"none of the {total} stars has a distance modulus and the status {' or '.join(USABLE)}"
         )
+    if len(rows) < total:
+        left_out = f"{total - len(rows)} of {total} stars"
+        warnings.warn(f"{left_out} are left out, for their status or for lack of a modulus", stacklevel=3)
     return table[rows], total
 
 

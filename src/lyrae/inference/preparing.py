@@ -97,7 +97,8 @@ def with_velocities(curve: LightCurve, source: Any) -> LightCurve:
         table, *(f"{name}_err" for name in _VELOCITY_COLUMNS), "e_rv", "rv_error", "err", "error"
     )
     speeds = numeric_column(table, name, unit="km/s")
-    if not np.isfinite(speeds).any() or np.nanmax(np.abs(speeds)) > 2000:
+    speeds[np.isinf(speeds)] = np.nan
+    if np.isnan(speeds).all() or np.nanmax(np.abs(speeds)) > 2000:
         raise InputError(f"column {name!r} must hold radial velocities in km/s")
     # Passed off as magnitudes, the velocities get the reader's clocks and its checks.
     disguise = 15.0 - np.nanmedian(speeds) / VELOCITY_UNIT
@@ -116,4 +117,6 @@ def with_velocities(curve: LightCurve, source: Any) -> LightCurve:
     }
     order = np.argsort(np.append(curve.time, moving.time), kind="stable")
     joined: dict[str, Any] = {key: np.append(getattr(curve, key), new)[order] for key, new in added.items()}
+    if moving.dropped:
+        joined["notes"] = (*curve.notes, f"velocities dropped: {sum(moving.dropped.values())}")
     return replace(curve, channels=(*curve.channels, Channel(VELOCITY, "spectra", False)), **joined)

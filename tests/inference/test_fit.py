@@ -155,7 +155,8 @@ def test_stars_that_do_not_fit_say_so(observe):
         status(15 + 0.4 * np.sin(2 * np.pi * time / 5), 5.0)
 
 
-def test_a_measurement_that_cannot_be_met_is_reported(star):
+def test_a_measurement_that_cannot_be_met_is_reported(star, observe):
+    assert "bluer than its model" in lyrae.fit(*observe(ebv=-0.2)).notes
     assert lyrae.fit(*star, ebv=0.5, ebv_err=0.01).status in ("conflict", "poor fit")
     assert lyrae.fit(*star, parallax=0.2, parallax_err=0.005).status in ("conflict", "poor fit")
 
@@ -190,6 +191,8 @@ def test_a_saved_fit_gives_residuals_at_the_noise_level(star_s, tmp_path):
     ("options", "message"),
     [
         ({"feh": 7}, "bad feh"),
+        ({"feh": 0.8}, "models cover only"),
+        ({"priors": {"mixing_length": 1.5}}, "outside the emulator's range"),
         ({"feh": "low"}, "one number"),
         ({"ebv": 0.1, "ebv_err": -1}, "bad ebv_err"),
         ({"teff": 3.82}, "bad teff"),

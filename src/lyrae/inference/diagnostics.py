@@ -8,6 +8,7 @@ from scipy.fft import fft, fftfreq, next_fast_len
 from lyrae.inference.aligning import Alignment
 from lyrae.inference.harmonics import VELOCITY
 from lyrae.inference.likelihood import Folded, at_points
+from lyrae.inference.posterior import Posterior
 from lyrae.inference.priors import Normal
 from lyrae.observed import LightCurve
 from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
@@ -35,8 +36,8 @@ def require_variability(curve: LightCurve, folded: Folded) -> Finding:
     mean = np.bincount(curve.channel, weight * curve.mag) / (np.bincount(curve.channel, weight) + 1e-300)
     about_mean = curve.mag - mean[curve.channel]
     gain = weight @ (about_mean**2 - folded.residual**2)
-    if gain < min(2 * len(curve), 60):
-        return "no variability", "the points show no signal at this period"
+    if gain < np.clip(len(curve), 15, 60):
+        return "no variability", "the points show no signal at this period; if it was given, try a search"
     return None
 
 
@@ -142,6 +143,17 @@ def stray_velocities(curve: LightCurve, folded: Folded, alignment: Alignment) ->
     wave = np.linalg.norm(alignment.template[index, 1:]) / np.sqrt(2)
     if abs(alignment.lags[index]) > _LARGEST_LAG or scatter > wave / 2:
         return "conflict", "the velocities do not follow the light curve: check their times and their sign"
+    return None
+
+
+def wrong_colour(posterior: Posterior, whitened: np.ndarray) -> Finding:
+    """A misfit of the mean colours is one term of many, so the whole chi-square can hide it."""
+    pull = np.median(whitened @ posterior.colour) / max(np.linalg.norm(posterior.colour), 1e-6)
+    if abs(pull) > _CONFLICT - 1:
+        return (
+            "conflict",
+            f"the star is {'redder' if pull > 0 else 'bluer'} than its model and reddening allow",
+        )
     return None
 
 

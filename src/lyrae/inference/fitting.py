@@ -200,7 +200,8 @@ def _result(
 
     likelihood = posterior.likelihood
     series = posterior.apparent(samples)
-    chi2 = np.sum(likelihood.whitened(series) ** 2, axis=1)
+    whitened = likelihood.whitened(series)
+    chi2 = np.sum(whitened**2, axis=1)
     errors = likelihood.model_error(series)
     closest = np.sum((errors[..., 1:] / posterior.amplitudes[:, None]) ** 2, axis=(1, 2)).argmin()
     model, corrected = series[closest].copy(), series[closest] + errors[closest]
@@ -217,7 +218,7 @@ def _result(
         row["colour_err"] = summary.colour_error(posterior, calibration)
         row["zero_point"] = calibration.zero_point[MODES[posterior.mode]]
         row["zero_point_err"] = calibration.zero_point_err[MODES[posterior.mode]]
-        if "distance_modulus" in prior_set:
+        if {"ebv", "distance_modulus"} <= set(prior_set):
             notes.append("these bands cannot measure reddening, so its prior sets the distance: give ebv")
     else:
         notes.append("the data have no zero point, so they give neither reddening nor distance")
@@ -231,6 +232,7 @@ def _result(
         diagnostics.misfit(curve, folded, model, corrected, float(chi2.min()), len(likelihood.target)),
         diagnostics.unusual(curve, corrected, row["period"], alignment),
         diagnostics.stray_velocities(curve, folded, alignment),
+        diagnostics.wrong_colour(posterior, whitened),
         diagnostics.conflict(posterior.priors.measured, samples),
         ("not converged", f"there are only {effective:.0f} effective samples")
         if effective < wanted / 2

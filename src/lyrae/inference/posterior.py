@@ -48,6 +48,10 @@ class Posterior:
             [[extinction_ratio(c.band) if c.calibrated else 0.0 for c in channels], self.calibrated]
         )
         self.place_design = self.dimming @ likelihood.design[:, ::TERMS].T
+        # Most of what dust does, distance does too. Only the rest, the colour, tells them apart.
+        dust, distance = self.place_design
+        self.leak = dust @ distance / max(distance @ distance, 1e-300)
+        self.colour = dust - self.leak * distance
 
     def models(self, values: Values) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which stars pulsate, their series at 10 pc with no dust, and their periods' log-likelihood."""

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from lyrae.emulator.model import Emulator
 from lyrae.errors import InputError
 from lyrae.horizontal_branch import zero_age_logl, zero_age_mass
-from lyrae.star import CONVECTION, Star, composition
+from lyrae.star import CONVECTION, PRIMORDIAL_HELIUM, Star, composition, feh_of, out_of_range
 from lyrae.tables.columns import convert
 
 STELLAR = ("mass", "logl", "teff", "feh", "y", *CONVECTION)
@@ -144,6 +144,13 @@ class Priors:
         rules = {name.removesuffix("_offset"): rule for name, rule in rules.items()}
         self.fixed = {name: float(rule) for name, rule in rules.items() if isinstance(rule, Real)}
         self.free = {name: rules[name] for name in (*STELLAR, *PLACE) if name in rules.keys() - self.fixed}
+        for name in self.fixed.keys() & self.chosen.keys():
+            low, high = emulator.ranges[name]
+            if not low <= self.fixed[name] <= high:
+                raise InputError(out_of_range(name, self.fixed[name], low, high, "the emulator's"))
+        low, high = feh_of(np.array(emulator.ranges["z"]), PRIMORDIAL_HELIUM)
+        if self.free["feh"].ppf(0.97) < low or self.free["feh"].ppf(0.03) > high:
+            raise InputError(f"bad feh: the models cover only {low:.1f} to {high:.1f}")
         self.stellar = tuple(name for name in STELLAR if name in self.free)
 
     def _checked(self, name: str, prior: Any) -> Any:

@@ -8,7 +8,7 @@ final draws are independent, and their weights give the effective sample size an
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import gammaln, log_ndtr, logsumexp, ndtri_exp
 
 from lyrae.inference.aligning import Alignment
 from lyrae.inference.posterior import Posterior
@@ -156,9 +156,7 @@ def _draw_place(
     if not posterior.calibrated.any():
         return np.empty((count, 0)), np.zeros(count)
     dust_prior, distance_prior = (posterior.priors.free[name] for name in PLACE)
-    dust, distance = posterior.place_design
-    leak = dust @ distance / (distance @ distance)
-    colour = dust - leak * distance
+    distance, leak, colour = posterior.place_design[1], posterior.leak, posterior.colour
     # Reddening comes from the colours or from its prior, mostly from whichever is the narrower.
     ebv = dust_prior.ppf(rng.random(count))
     density = dust_prior.logpdf(ebv)
@@ -166,10 +164,12 @@ def _draw_place(
     if odds > 0.05:
         share, scatter = odds / (1 + odds), Normal(0.0, (colour @ colour) ** -0.5)
         likely = whitened @ colour * scatter.sigma**2
-        ebv = np.where(rng.random(count) < share, likely + scatter.ppf(rng.random(count)), ebv)
-        density = np.logaddexp(
-            np.log(share) + scatter.logpdf(ebv - likely), np.log1p(-share) + dust_prior.logpdf(ebv)
-        )
+        # That Gaussian is cut at zero, which matters when a star is bluer than its model.
+        positive = log_ndtr(likely / scatter.sigma)
+        cut = likely - scatter.sigma * ndtri_exp(positive + np.log(rng.random(count)))
+        ebv = np.where(rng.random(count) < share, cut, ebv)
+        from_colours = np.log(share) + scatter.logpdf(ebv - likely) - positive
+        density = np.logaddexp(from_colours, np.log1p(-share) + dust_prior.logpdf(ebv))
     scatter = Normal(0.0, (distance @ distance) ** -0.5)
     step = scatter.ppf(rng.random(count))
     modulus = whitened @ distance * scatter.sigma**2 - leak * ebv + step

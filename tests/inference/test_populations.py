@@ -70,6 +70,7 @@ def catalogue():
     """Three models at modulus 18.5 and E(V-I) 0.138, as OGLE would list them, and their parameters."""
     parameters = Table({"ID": ["lmc1", "lmc2", "lmc3"], "M": 0.65 * np.ones(3), "logL": [1.68, 1.7, 1.72]})
     parameters["Teff"], parameters["e_Teff"], parameters["feh"] = [6500, 6600, 6700], 50, -1.5
+    parameters["e_VI"] = 0.03  # the error of a colour, which must not pass for E(V-I)
     curve = lyrae.predict(
         mass=0.65, logl=parameters["logL"], teff=parameters["Teff"], feh=-1.5, alpha_fe=0, y=0.245
     )

@@ -76,6 +76,8 @@ def place_and_dust(table: Table) -> dict[str, np.ndarray]:
             found[name] = Angle(text_column(table, column), "hourangle" if name == "ra" else "deg").deg
         else:
             found[name] = optional_column(table, name, *others, unit="deg")
+    # In journals' tables e_VI is the error of a colour, and no reddening.
+    table = table[[name for name in table.colnames if not name.startswith("e_")]]
     for ending in ("", "_err"):
         direct = optional_column(table, f"ebv{ending}", f"E(B-V){ending}")
         converted = optional_column(table, f"evi{ending}", f"E(V-I){ending}") / V_I_PER_B_V

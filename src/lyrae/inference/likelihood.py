@@ -19,7 +19,7 @@ _BINS = 2048
 # The noise of a point is at least this: harmonics beyond the last, and rounding to a bin.
 NOISE_FLOOR = 0.003
 # Crowding and detrending rescale space photometry, and velocities depend on the lines that were measured.
-_SCALE_ERROR = 0.1
+_SCALE_ERROR = 0.15
 _LEAST_AMPLITUDE = 0.15
 _OUTLIER = 4.5
 _CLEANING_ROUNDS = 4

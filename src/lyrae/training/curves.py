@@ -10,7 +10,7 @@ from lyrae.training.learn import Layers, jnp, last_hidden, learn, linear_head, n
 from lyrae.training.targets import reference_band, rise_phase, spline_coefficients
 
 # Deep and narrow networks interpolate better than wide ones, and are quicker.
-WIDTHS = {"F": (64,) * 7 + (128,), "1O": (64,) * 5 + (128,)}
+WIDTHS = {"F": (64,) * 6 + (128, 192), "1O": (64,) * 5 + (128,)}
 NODES = 128
 COMPONENTS = 128
 # The series are so alike that this many heads, mixed, give them all to a few ten-thousandths of a magnitude.
@@ -22,7 +22,9 @@ LEADING = {"V": 1.0, "I": 1.0, "U": 0.4, "Ks": 1.0, "velocity": 0.5, "radius": 0
 # Models that miss by more than about this rms, in magnitudes, pull less. Most have unresolved shocks.
 OUTLIER = 0.01
 OUTPUT_GAIN = 3.0
-RATE, DECAY, RIDGE = 2e-2, 0.1, 1e-6
+RATE, RIDGE = 2e-2, 1e-6
+# The weight decay over a whole run. Small grids, which get fewer steps, need more in each.
+TOTAL_DECAY = 600
 
 
 def aligned_splines(grid: Grid, names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -71,7 +73,7 @@ def learn_curves(
         seed=seed,
         label=f"{mode} curves",
         rate=RATE,
-        decay=DECAY,
+        decay=TOTAL_DECAY / max(steps, 2000),
     )
 
     hidden = np.asarray(last_hidden(layers, features))

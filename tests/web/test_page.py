@@ -70,7 +70,7 @@ def test_the_diagram_shows_the_strip_and_a_click_outside_it_is_explained(visit, 
     picture = Image.open(io.BytesIO(page.locator("#strip-plot").screenshot())).convert("RGB")
     # A map that was mirrored either way would get one of these wrong.
     teff, logl = [7000, 7300, 6100, 6100, 7300], [1.85, 2.0, 1.5, 2.0, 1.55]
-    pulsates = lyrae.predict(**STAR | {"teff": teff, "logl": logl}).status == "ok"
+    pulsates = lyrae.predict(**STAR | {"teff": teff, "logl": logl}).status != "does not pulsate"
     places = [tuple(map(round, pixel_of(*place).values())) for place in zip(teff, logl, strict=True)]
     assert [picture.getpixel(place) != (255, 255, 255) for place in places] == list(pulsates)
 

@@ -23,7 +23,10 @@ export function showVerdict(reply, othersDrawn) {
 
 function explain({ status, star, pulsating_teff: edges }) {
   if (!edges) return [];
-  const reasons = [`At this mass, luminosity and composition there are curves from ${edges[0]} to ${edges[1]} K.`];
+  const reasons = [
+    `At this mass, luminosity and composition the coolest star with a curve has ${edges[0]} K, ` +
+    `and the hottest ${edges[1]} K.`,
+  ];
   if (status === "does not pulsate" && star.teff > edges[1]) {
     reasons.unshift("It is hotter than the blue edge of the strip: the zones where hydrogen and helium ionise lie too " +
       "near the surface, and hold too little mass, to drive a pulsation.");

@@ -113,7 +113,7 @@ def test_wild_points_and_understated_errors_do_no_harm(star, result):
 
 def test_a_rounded_period_is_refined(star):
     result = lyrae.fit(star[0], round(star[1] * 1.0005, 4))
-    assert result.period == pytest.approx(star[1], abs=5e-6) and "refined" in result.notes
+    assert abs(result.period - star[1]) < 3 * result.period_err < 1e-5 and "refined" in result.notes
     assert lyrae.fit(star[0], star[1] * 24 * units.hour).period == pytest.approx(star[1], rel=1e-12)
 
 

@@ -9,7 +9,7 @@ from lyrae.inference.aligning import Alignment
 from lyrae.inference.harmonics import VELOCITY
 from lyrae.inference.likelihood import Folded, at_points
 from lyrae.inference.posterior import Posterior
-from lyrae.inference.priors import Normal
+from lyrae.inference.priors import LONGEST_OVERTONE, Normal
 from lyrae.observed import LightCurve
 from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
 
@@ -25,7 +25,7 @@ _SIGNIFICANT = 7.0
 _NEARLY_SINUSOIDAL = 0.3  # R21
 # The field stars that set the model error are all missed by less than this share of their amplitudes.
 _LARGEST_MISS = 0.22
-_LONGEST_OVERTONE, _SINUSOIDAL, _FAINTEST_WAVE = 0.5, 0.12, 0.06  # days, R21, A1 in V
+_SINUSOIDAL, _FAINTEST_WAVE = 0.12, 0.06  # R21, A1 in V
 _LARGEST_LAG = 0.3
 _CONFLICT = 4.0
 
@@ -127,7 +127,7 @@ def unusual(curve: LightCurve, corrected: np.ndarray, period: float, alignment: 
     """Models at the edges of the strip look like other kinds of variable, which far outnumber them."""
     fullest = np.bincount(curve.channel).argmax()
     first, second = np.hypot(corrected[fullest, 1:5:2], corrected[fullest, 2:5:2]) / alignment.sizes[fullest]
-    plain = period > _LONGEST_OVERTONE if alignment.mode else second < _SINUSOIDAL * first
+    plain = period > LONGEST_OVERTONE if alignment.mode else second < _SINUSOIDAL * first
     if plain or first < _FAINTEST_WAVE:
         return "unusual", "few RR Lyrae stars have this period, amplitude and shape, and many binaries do"
     return None

@@ -25,7 +25,7 @@ from lyrae.inference.likelihood import (
 )
 from lyrae.inference.posterior import Posterior
 from lyrae.inference.preparing import choose_period, nearby_period, usable_points, with_velocities
-from lyrae.inference.priors import Priors, measurements
+from lyrae.inference.priors import Priors, log_mode_prior, measurements
 from lyrae.inference.result import FitResult, blank_row
 from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample
 from lyrae.observed import LightCurve
@@ -139,7 +139,9 @@ def fit(
             solutions.append(_Solution(alignment, posterior, draws))
     if not solutions:
         raise DomainError(_no_model(days, modes))
-    chances = softmax([log_evidence(solution.draws) for solution in solutions])
+    chances = softmax(
+        [log_evidence(each.draws) + log_mode_prior(each.posterior.mode, days) for each in solutions]
+    )
     best = solutions[chances.argmax()]
     if best.alignment.mode != alignments[0].mode:
         folded = fold(curve, days, best.alignment, calibration)

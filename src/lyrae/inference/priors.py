@@ -18,6 +18,7 @@ from lyrae.tables.columns import convert
 STELLAR = ("mass", "logl", "teff", "feh", "y", *CONVECTION)
 PLACE = ("ebv", "distance_modulus")
 LARGEST_EBV = 10.0
+LONGEST_OVERTONE = 0.5  # days
 # A prior on "<name>_offset" is one on the distance from the zero-age horizontal branch at the star's Z.
 _BRANCH = {"mass": zero_age_mass, "logl": zero_age_logl}
 # For each measurement: its unit, the range of believable values, and its error if none is given.
@@ -73,6 +74,11 @@ class HalfCauchy:
 
 
 METALS, DUST = Normal(-1.5, 0.5), HalfCauchy(0.1)
+
+
+def log_mode_prior(mode: int, period: float) -> float:
+    """The modes are equally likely, except that overtones with the periods of RRab stars are very rare."""
+    return math.log(1e-3) if mode and period > LONGEST_OVERTONE else 0.0
 
 
 def half_width(prior: Any) -> float:

@@ -1,6 +1,6 @@
 """The solver against MESA-RSP, the Marconi models and plain integration, and what it costs.
 
-python benchmarks/solver.py [rsp] [marconi] [plain] [cost]
+python benchmarks/solver.py [rsp] [marconi] [plain] [traps] [maximum] [cost]
 """
 
 import json
@@ -105,12 +105,14 @@ def marconi():
         )
 
 
-def integrate_plainly(model, mode, kick, cycles):
-    advance = model.cycle_map(mode)
-    history = [advance(advance.kicked(kick))]
-    for _ in range(cycles - 1):
-        history.append(advance(history[-1].end))
-    return np.array([(cycle.period / DAY, bolometric_amplitude(cycle)) for cycle in history]).T
+def integrate_plainly(advance, state, cycles):
+    """The last cycle, and every cycle's amplitude."""
+    amplitudes = []
+    for _ in range(cycles):
+        cycle = advance(state)
+        state = cycle.end
+        amplitudes.append(bolometric_amplitude(cycle))
+    return cycle, np.array(amplitudes)
 
 
 def plain():
@@ -126,7 +128,9 @@ def plain():
             result = model.settle(mode)
             if result.outcome == Outcome.LIMIT_CYCLE:
                 seconds = time.process_time() - started
-                _, amplitudes = integrate_plainly(model, mode, (30 if mode == "F" else 20) * KM, PLAIN_CYCLES)
+                advance = model.cycle_map(mode)
+                start = advance.kicked((30 if mode == "F" else 20) * KM)
+                _, amplitudes = integrate_plainly(advance, start, PLAIN_CYCLES)
                 # Plain integration is charged only until it stays within 0.005 mag of its final amplitude.
                 needed = np.flatnonzero(np.abs(amplitudes - amplitudes[-1]) > 0.005).max() + 2
                 amplitude = bolometric_amplitude(result)
@@ -141,19 +145,38 @@ def plain():
     names = "teff", "alfa", "mode", "amplitude", "plain_minus", "doubled", "cycles", "plain_cycles", "seconds"
     print(pd.DataFrame(rows, columns=names).round(4).to_string(index=False))
 
-    for teff, mode, kick in (7200, "F", 35), (6500, "1O", 10), (6600, "F", 10):
+
+def traps():
+    """Stars on which extrapolation alone finds a cycle, or a state of rest, that the star would leave."""
+    for teff, kicked, kick in (7200, "F", 35), (6500, "1O", 10), (6600, "F", 10):
         model = Model(SET_A_STAR._replace(teff=teff))
-        periods, amplitudes = integrate_plainly(model, mode, kick * KM, 2 * PLAIN_CYCLES)
-        outcomes = {name: model.settle(name, kick=kick * KM) for name in ("F", "1O")}
+        results = {mode: model.settle(mode, kick=kick * KM) for mode in ("F", "1O")}
+        stable = next(mode for mode, result in results.items() if result.outcome == Outcome.LIMIT_CYCLE)
+        advance = model.cycle_map(kicked)
+        cycle, _ = integrate_plainly(advance, advance.kicked(kick * KM), 2 * PLAIN_CYCLES)
+        # The run goes on unchanged, but is now cut into cycles of the mode that should have taken over.
+        cycle, amplitudes = integrate_plainly(model.cycle_map(stable), cycle.end, 3 * PLAIN_CYCLES)
         print(
-            f"{teff} K, kicked in {mode}: plain ends at {periods[-1]:.4f} d, {amplitudes[-1]:.3f} mag;",
-            "accelerated:",
-            "; ".join(
-                f"{name} {r.outcome}"
-                + (f" {r.period:.4f} d, {bolometric_amplitude(r):.3f} mag" if len(r.track) else "")
-                for name, r in outcomes.items()
-            ),
+            f"{teff} K, kicked in {kicked}:",
+            *(f"{mode} {result.outcome};" for mode, result in results.items()),
+            f"accelerated {results[stable].period:.4f} d, {bolometric_amplitude(results[stable]):.4f} mag;",
+            f"plain {cycle.period / DAY:.4f} d, {amplitudes[-1]:.4f} mag",
         )
+
+
+def maximum():
+    """How firmly the solver itself fixes maximum light: against a twin with the same curve but for ripples."""
+    shifts = []
+    for star in Design({"teff": (6250, 7000)}, seed=13).stars(64):
+        twins = star, star._replace(teff=star.teff + 10)
+        results = [Model(twin).settle("F") for twin in twins]
+        if all(result.outcome == Outcome.LIMIT_CYCLE for result in results):
+            first, second = (band_curve(*pair, "V") for pair in zip(twins, results, strict=True))
+            lag = np.fft.irfft(np.fft.rfft(first) * np.fft.rfft(second).conj()).argmax()
+            shifts.append(((first.argmin() - second.argmin() - lag) / len(first) + 0.5) % 1 - 0.5)
+    print(
+        f"Of {len(shifts)} pairs 10 K apart, {np.mean(np.abs(shifts) < 0.005):.0%} peak within 0.005 cycles"
+    )
 
 
 def cost():
@@ -184,6 +207,6 @@ def cost():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for part in rsp, marconi, plain, cost:
+        for part in rsp, marconi, plain, traps, maximum, cost:
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()

@@ -162,3 +162,8 @@ def test_importing_loads_no_heavy_library():
     code = "import sys, lyrae.tables, lyrae.cli.period, lyrae.cli.fourier; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"astropy", "pandas", "numba", "matplotlib", "scipy"} & set(loaded.split())
+
+
+def test_a_cds_error_column_is_not_a_reddening():
+    assert find_column(Table({"e_BV": [0.01]}), "ebv") is None
+    assert find_column(Table({"E_BV": [0.01]}), "ebv") == "E_BV"

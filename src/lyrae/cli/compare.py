@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from lyrae.cli.distance import add_output_arguments, check_output_beside
-from lyrae.cli.observed import _files_in
+from lyrae.cli.observed import files_in
 from lyrae.cli.predict import add_model_argument
 from lyrae.inference.catalogues import MAP_RADIUS
 from lyrae.inference.comparison import DRAWS, compare
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    files = [file for given in args.files for file in _files_in(Path(given))]
+    files = [file for given in args.files for file in files_in(Path(given))]
     check_output_beside(args.output, args.parameters, args.reddening, *map(str, files))
     names = ("reddening", "map_radius", "from_period", "draws", "seed", "model")
     observations = read_stars(files, band=args.band, progress=True) if args.band else files

@@ -57,7 +57,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 def open_stars(args: argparse.Namespace) -> Stars:
     """The stars that the arguments name, once the outputs are known to be writable."""
     check_output(args.output)
-    files = [file for given in args.files for file in _files_in(Path(given))]
+    files = [file for given in args.files for file in files_in(Path(given))]
     if args.output and Path(args.output).exists() and any(map(Path(args.output).samefile, files)):
         raise InputError(f"{args.output} is one of the inputs: choose another output")
     options = {name: getattr(args, name) for name in OPTION_NAMES}
@@ -71,7 +71,7 @@ def open_stars(args: argparse.Namespace) -> Stars:
     return stars
 
 
-def _files_in(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if not path.is_dir():

@@ -57,7 +57,7 @@ def plot_library(library: Any, examples: Curve) -> Figure:
         axes.set(xlabel="phase" if index > 2 else "", ylabel="absolute magnitude" if index % 3 == 0 else "")
         axes.invert_yaxis()
         if index == 0:
-            axes.legend(frameon=False, fontsize=8, loc="upper right")
+            axes.legend(frameon=False, fontsize=8)
 
     for axes, (name, label) in zip(bottom.subplots(1, len(_LABELS)), _LABELS.items(), strict=True):
         axes.hist(

@@ -189,7 +189,8 @@ def relax(envelope: Envelope, dt: float) -> None:
             miss = photospheric_radius(envelope) + change[RADIUS, ZONES] - target
             change -= following * miss / following[RADIUS, ZONES]
         swelling = np.diff(change[RADIUS, : ZONES + 1]) / np.diff(rest[RADIUS, : ZONES + 1])
-        size = max(np.abs(change[LN_T]).max(), np.abs(swelling).max() / 4) + 1e-30
+        stirring = change[TURBULENCE] / (rest[TURBULENCE] + 3e4)
+        size = float(np.abs([*change[LN_T], *swelling / 4, *stirring / 20, 1e-30]).max())
         if not size < 1e3:
             break
         change *= min(1.0, 0.04 / size)
@@ -202,6 +203,6 @@ def relax(envelope: Envelope, dt: float) -> None:
         if size < 1e-4 and duration == math.inf:
             return
         duration *= min(max(0.05 / size, 0.7), 100.0)
-        if duration > 1e5 * dt:  # The outer layers have adjusted, and Newton's method does the rest.
+        if duration > 1e9 * dt:  # The envelope has adjusted, and Newton's method does the rest.
             duration = math.inf
     raise SolverError("the envelope did not come to rest")

@@ -57,6 +57,8 @@ def find_column(table: Table, *names: str) -> str | None:
         if name in columns:
             return name
         matches = [column for column in columns if plain_name(column) == plain_name(name)]
+        # In CDS tables e_BV is the error of B-V, and not the reddening.
+        matches = [column for column in matches if name.startswith("e_") or not re.match(r"e_[A-Z]", column)]
         if len(matches) > 1:
             raise InputError(f"columns {' and '.join(map(repr, matches))} could each be {name!r}: rename one")
         if matches:

@@ -187,9 +187,8 @@ def clients(client):
 
 if __name__ == "__main__":
     parts = {"redraw": redraw, "routes": routes, "clients": clients}
-    print(
-        f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}, emulator {lyrae.load_emulator().name}"
-    )
+    emulator = lyrae.load_emulator()
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}, emulator {emulator.name}")
     with serving() as opened:
         for name in sys.argv[1:] or parts:
             parts[name](opened)

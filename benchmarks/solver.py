@@ -106,13 +106,13 @@ def marconi():
 
 
 def integrate_plainly(advance, state, cycles):
-    """The last cycle, and every cycle's amplitude."""
+    """Every cycle's amplitude."""
     amplitudes = []
     for _ in range(cycles):
         cycle = advance(state)
         state = cycle.end
         amplitudes.append(bolometric_amplitude(cycle))
-    return cycle, np.array(amplitudes)
+    return np.array(amplitudes)
 
 
 def plain():
@@ -130,7 +130,7 @@ def plain():
                 seconds = time.process_time() - started
                 advance = model.cycle_map(mode)
                 start = advance.kicked((30 if mode == "F" else 20) * KM)
-                _, amplitudes = integrate_plainly(advance, start, PLAIN_CYCLES)
+                amplitudes = integrate_plainly(advance, start, PLAIN_CYCLES)
                 # Plain integration is charged only until it stays within 0.005 mag of its final amplitude.
                 needed = np.flatnonzero(np.abs(amplitudes - amplitudes[-1]) > 0.005).max() + 2
                 amplitude = bolometric_amplitude(result)
@@ -152,20 +152,22 @@ def traps():
         model = Model(SET_A_STAR._replace(teff=teff))
         results = {mode: model.settle(mode, kick=kick * KM) for mode in ("F", "1O")}
         stable = next(mode for mode, result in results.items() if result.outcome == Outcome.LIMIT_CYCLE)
-        advance = model.cycle_map(kicked)
-        cycle, _ = integrate_plainly(advance, advance.kicked(kick * KM), 2 * PLAIN_CYCLES)
-        # The run goes on unchanged, but is now cut into cycles of the mode that should have taken over.
-        cycle, amplitudes = integrate_plainly(model.cycle_map(stable), cycle.end, 3 * PLAIN_CYCLES)
+        first, later = model.cycle_map(kicked), model.cycle_map(stable)
+        cycle = first(first.kicked(kick * KM))
+        for _ in range(5 * PLAIN_CYCLES):
+            # The maps differ only in where they cut, and a cut needs its mode to be present.
+            swing = cycle.end - model.envelope.rest
+            cycle = (later if abs(later.amplitude(swing)) > abs(first.amplitude(swing)) else first)(cycle.end)
         print(
             f"{teff} K, kicked in {kicked}:",
             *(f"{mode} {result.outcome};" for mode, result in results.items()),
             f"accelerated {results[stable].period:.4f} d, {bolometric_amplitude(results[stable]):.4f} mag;",
-            f"plain {cycle.period / DAY:.4f} d, {amplitudes[-1]:.4f} mag",
+            f"plain {cycle.period / DAY:.4f} d, {bolometric_amplitude(cycle):.4f} mag",
         )
 
 
 def maximum():
-    """How firmly the solver itself fixes maximum light: against a twin with the same curve but for ripples."""
+    """How firmly the solver itself fixes maximum light, against a twin that differs mostly in ripples."""
     shifts = []
     for star in Design({"teff": (6250, 7000)}, seed=13).stars(64):
         twins = star, star._replace(teff=star.teff + 10)

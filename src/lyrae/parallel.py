@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 QUEUED_PER_WORKER = 24
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -37,7 +37,7 @@ def _start_worker() -> None:
 
 @contextmanager
 def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), start_worker)
     try:
         yield pool, workers
     except BrokenProcessPool:

@@ -60,7 +60,7 @@ BEST_CONVECTION = {
 }
 
 
-def default_convective_flux(mixing_length: ArrayLike) -> np.ndarray:
+def default_convective_flux(mixing_length: Any) -> np.ndarray:
     """RSP's 1 for mixing lengths up to 2.2, so that its usual settings give its results, then the best value.
 
     The long best mixing length matches real stars only together with the weak best flux.

@@ -109,18 +109,22 @@ def predict_table(
     return _beside(table, results, columns)
 
 
+def make_way(table: Table, name: str) -> None:
+    """Keep the user's column of this name, in any case, as `input_...`, which may itself be taken."""
+    for own in [own for own in table.colnames if own.casefold() == name.casefold()]:
+        make_way(table, f"input_{own}")
+        table.rename_column(own, f"input_{own}")
+
+
 def _beside(table: Table, results: Table, columns: dict[str, np.ndarray]) -> Table:
     """The input's columns, untouched, and then the results that they do not already hold."""
     joined = Table(table, meta=results.meta)
     for name in results.colnames:
-        values = results[name]
-        if hasattr(values, "filled"):
-            values = values.filled(np.nan if values.dtype.kind == "f" else "")
-        clash = next((own for own in table.colnames if own.casefold() == name.casefold()), None)
-        if clash and name in columns and not np.isnan(columns[name]).any() and name != "period":
-            continue
-        if clash and not (name == "period" and clash == name and not np.isnan(columns[name]).any()):
-            joined.rename_column(clash, f"input_{clash}")
-        if name not in joined.colnames:
-            joined[name] = values
+        spelled = [own for own in table.colnames if own.casefold() == name.casefold()]
+        complete = spelled and name in columns and not np.isnan(columns[name]).any()
+        # The output promises a column `period`, spelled just so.
+        if not complete or (name == "period" and name not in spelled):
+            make_way(joined, name)
+            values = results[name]
+            joined[name] = np.ma.filled(values, np.nan if values.dtype.kind == "f" else "")
     return joined

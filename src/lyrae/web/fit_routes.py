@@ -10,7 +10,7 @@ from pydantic import Field
 from lyrae.errors import InputError
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.options import OPTION_NAMES
-from lyrae.observed.readers.source import _BAND_FOLDERS
+from lyrae.observed.readers.source import BAND_FOLDERS
 from lyrae.photometry.bands import band_names
 from lyrae.web.examples import EXAMPLES, observe
 from lyrae.web.job_routes import REPLIES, UPLOAD, Wait, reply
@@ -95,9 +95,9 @@ def _bands_of_files(given: list[str], files: int) -> tuple[str | None, list[str]
     bands = ["" if band in (_OWN_BAND, "") else band_names([band])[0] for band in given]
     if len(set(bands)) <= 1:
         return (bands[0] or None) if bands else None, [""] * files
-    if others := [band for band in bands if band and band not in _BAND_FOLDERS]:
+    if others := [band for band in bands if band and band not in BAND_FOLDERS]:
         raise InputError(
-            f"only {' '.join(_BAND_FOLDERS)} can be given file by file: put {others[0]} in a band column"
+            f"only {' '.join(BAND_FOLDERS)} can be given file by file: put {others[0]} in a band column"
         )
     return None, bands
 

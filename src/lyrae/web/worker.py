@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from lyrae.emulator.model import Emulator
 from lyrae.errors import InputError
-from lyrae.parallel import _start_worker
+from lyrae.parallel import start_worker
 from lyrae.web.limits import Limits
 
 _POLL_SECONDS = 0.05
@@ -90,7 +90,7 @@ class Worker:
 
 
 def _serve(pipe: Connection) -> None:
-    _start_worker()
+    start_worker()
     # tqdm's own lock is a system semaphore, which a killed process would leave behind.
     tqdm.set_lock(threading.RLock())
     # Figures are only ever saved.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 MAX_CHANNELS = 200
-_BAND_FOLDERS = ("U", "B", "V", "R", "I", "J", "H", "Ks")
+BAND_FOLDERS = ("U", "B", "V", "R", "I", "J", "H", "Ks")
 _OGLE_DAYS = (400, 15_000)  # HJD - 2450000 since OGLE-II began
 _KNOWN: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "period": ("d", ()),
@@ -143,7 +143,7 @@ def _identify(
 
 def _band_folder(path: Path | None) -> str | None:
     folder = path.absolute().parent.name if path else None
-    return folder if folder in _BAND_FOLDERS else None
+    return folder if folder in BAND_FOLDERS else None
 
 
 def _channels(

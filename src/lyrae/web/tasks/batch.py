@@ -10,7 +10,7 @@ from astropy.table import Table
 import lyrae
 from lyrae.curve import Curve
 from lyrae.errors import InputError
-from lyrae.star_table import predict_table
+from lyrae.star_table import make_way, predict_table
 from lyrae.tables import find_column, holds_arrays, read_table, write_table
 from lyrae.web.views import plain
 from lyrae.web.worker import Workspace
@@ -24,7 +24,6 @@ def run(space: Workspace, path: Path, bands: tuple[str, ...], phases: int, endin
     space.report("reading the table", None)
     stars = read_table(path)
     _check_size(space, len(stars), len(bands) * phases)
-    _make_way(stars)
     results = _predict(space, stars, "predicting", curves=False, bands=bands)
     results = _joined(results, {"emulator": space.emulator.name})
     name = find_column(results, "id", "name", "star", "object", "source_id")
@@ -55,13 +54,6 @@ def _check_size(space: Workspace, rows: int, values_per_star: int) -> None:
         )
 
 
-def _make_way(stars: Table) -> None:
-    """An input column that a result replaces is kept as `input_...`, a name that an earlier output holds."""
-    for column in sorted(stars.colnames, key=len, reverse=True):
-        if column.startswith("input_") and column.removeprefix("input_") in stars.colnames:
-            stars.rename_column(column, f"input_{column}")
-
-
 def _predict(space: Workspace, stars: Table, stage: str, **options: Any) -> Table:
     done = 0
 
@@ -84,8 +76,7 @@ def _joined(results: Table, added: dict[str, Any]) -> Table:
     """More columns beside the results. The user's own of the same names are kept, as `input_...`."""
     table = results.copy(copy_data=False)
     for column, values in added.items():
-        for clash in [own for own in table.colnames if own.casefold() == column.casefold()]:
-            table.rename_column(clash, f"input_{clash}")
+        make_way(table, column)
         table[column] = values
     return table
 

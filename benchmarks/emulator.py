@@ -112,7 +112,7 @@ def training():
 
     inputs, targets = paper.examples(first_models(load_grid(ROOT / "grids/training"), 268), ["I"])
     mean, gain = paper.standardiser(inputs)
-    inputs, epochs = (inputs - mean) * gain, 1000
+    inputs, epochs = (inputs - mean) * gain, 4000
     started = time.perf_counter()
     paper.fit_network(inputs, targets["I"], paper.Architecture(), epochs, seed=0)
     print(f"lyrae: {1000 * (time.perf_counter() - started) / epochs:.2f} ms an epoch, compiling included")

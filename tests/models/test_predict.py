@@ -24,7 +24,9 @@ def test_the_emulator_gives_what_the_solver_gives(changes):
     exact = lyrae.simulate(**STAR | changes, bands=BANDS, physical=True)
     # Where maximum light falls has a test of its own.
     shifts = [exact.phase + shift for shift in np.linspace(-0.03, 0.03, 61)]
-    best = min(shifts, key=lambda at: np.std(lyrae.predict(**STAR | changes, phases=at).mag["V"] - exact.mag["V"]))
+    best = min(
+        shifts, key=lambda at: np.std(lyrae.predict(**STAR | changes, phases=at).mag["V"] - exact.mag["V"])
+    )
     fast = lyrae.predict(**STAR | changes, bands=BANDS, physical=True, phases=best)
     assert fast.mode == exact.mode
     assert fast.period == pytest.approx(exact.period, rel=1e-3)

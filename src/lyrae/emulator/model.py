@@ -4,9 +4,9 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +36,17 @@ class Screened(NamedTuple):
     period: np.ndarray  # days
     error: np.ndarray  # rms error in magnitudes of the reference band
     features: np.ndarray
+
+
+def _in_threads(work: Callable[[slice], Any], count: int) -> list[Any]:
+    """Share `count` rows among the cores. The kernels release Python's lock."""
+    threads = min(count // STARS_PER_THREAD, os.cpu_count() or 1)
+    if threads < 2:
+        return [work(slice(count))]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(
+            pool.map(work, [slice(count * n // threads, count * (n + 1) // threads) for n in range(threads)])
+        )
 
 
 def layers_of(arrays: dict[str, np.ndarray], network: str) -> list[np.ndarray]:
@@ -77,7 +88,11 @@ class Emulator:
 
     def screen(self, stars: np.ndarray, wanted: np.ndarray) -> Screened:
         """Apply the guard to stars, (stars, fields of Star). `wanted` is int8: mode indices or ANY_MODE."""
-        return Screened(*guard.screen(stars, wanted, *self._guard))
+        if len(stars) < 2 * STARS_PER_THREAD:
+            return Screened(*guard.screen(stars, wanted, *self._guard))
+        wanted = np.broadcast_to(wanted, len(stars)).copy()
+        parts = _in_threads(lambda rows: guard.screen(stars[rows], wanted[rows], *self._guard), len(stars))
+        return Screened(*map(np.concatenate, zip(*parts, strict=True)))
 
     def period_anywhere(self, stars: np.ndarray, modes: np.ndarray) -> np.ndarray:
         """Periods that continue as power laws beyond the emulator's ranges, for root searches."""
@@ -127,7 +142,8 @@ class Emulator:
         count, phases = (phases, EVEN_PHASES) if isinstance(phases, int) else (phases.shape[1], phases)
         curves = np.empty((len(names), len(screened.status), count), np.float32)
 
-        def fill(mode: int, rows: np.ndarray) -> None:
+        def fill(mode: int, rows: np.ndarray, part: slice = slice(None)) -> None:
+            rows = rows[part]
             heads = self._packed_heads(mode, names)
             trace(
                 screened.features, rows, *self._trunks[mode], self._relu, *heads, self.nodes, phases, curves
@@ -140,12 +156,7 @@ class Emulator:
         curves[:, ~pulsates] = np.nan
         for mode in self._trunks:
             rows = np.flatnonzero(pulsates & (screened.mode == mode))
-            threads = min(len(rows) // STARS_PER_THREAD, os.cpu_count() or 1)
-            if threads > 1:
-                with ThreadPoolExecutor(threads) as pool:
-                    list(pool.map(fill, [mode] * threads, np.array_split(rows, threads)))
-            elif len(rows):
-                fill(mode, rows)
+            _in_threads(partial(fill, mode, rows), len(rows))
         return curves
 
     def save(self, path: str | os.PathLike[str]) -> None:

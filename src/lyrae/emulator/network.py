@@ -1,6 +1,5 @@
 """Dense neural networks in single precision, evaluated a few stars at a time in SIMD registers."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -99,25 +98,27 @@ def dense(values: np.ndarray, weights: np.ndarray, outputs: int) -> np.ndarray:
     return result
 
 
+@njit(cache=True, error_model="numpy", fastmath=True)
+def _activate(values: np.ndarray, relu: bool) -> None:
+    """ReLU, or the default x (1 + x / sqrt(1 + x^2)) / 2: a smooth ramp that needs no exponential."""
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    for index in range(values.size):
+        x = values[index]
+        values[index] = max(x, zero) if relu else half * x * (one + x / np.sqrt(one + x * x))
+
+
 @kernel
 def hidden_layers(
     features: np.ndarray, rows: np.ndarray, weights: np.ndarray, widths: np.ndarray, relu: bool
 ) -> np.ndarray:
-    """The last hidden layer for some rows of `features`, with spare rows to fill the last tile.
-
-    The default activation, x (1 + x / sqrt(1 + x^2)) / 2, is a smooth ramp that needs no exponential.
-    """
+    """The last hidden layer for some rows of `features`, with spare rows to fill the last tile."""
     values = np.zeros((-(-len(rows) // TILE_STARS) * TILE_STARS, widths[0]), np.float32)
     for star, row in enumerate(rows):
         for index in range(widths[0]):
             values[star, index] = features[row, index]
     start = 0
-    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     for layer in range(1, len(widths)):
         values = dense(values, weights[start:], widths[layer])
         start += (widths[layer - 1] + 1) * widths[layer]
-        flat = values.reshape(-1)
-        for index in range(flat.size):
-            x = flat[index]
-            flat[index] = max(x, zero) if relu else half * x * (one + x / math.sqrt(one + x * x))
+        _activate(values.reshape(-1), relu)
     return values

@@ -44,26 +44,30 @@ def _brightest(powers: np.ndarray) -> float:
 
 
 @kernel
-def _at_even_phases(
-    powers: np.ndarray, origin: float, ramp: np.ndarray, scratch: np.ndarray, curve: np.ndarray
-) -> None:
+def _at_even_phases(powers: np.ndarray, origin: float, ramp: np.ndarray, curve: np.ndarray) -> None:
     """Each interval fills whole registers, and the next interval overwrites what spills past its end."""
     nodes, count = powers.shape[1], len(curve)
-    spacing, density = nodes / count, count / nodes
-    lanes = simd.load(ramp, 0)
-    done = 0
-    for node in range(int(origin), int(origin) + nodes + 1):
-        cell = node - nodes if node >= nodes else node
-        cell = cell - nodes if cell >= nodes else cell
-        end = min(int((node + 1 - origin) * density) + 1, count)
-        for start in range(done, end, LANES):
-            t = simd.multiply_add(lanes, spacing, origin - node + start * spacing)
-            value = simd.multiply_add(t, powers[3, cell], powers[2, cell])
-            value = simd.multiply_add(t, value, powers[1, cell])
-            simd.store(scratch, start, simd.multiply_add(t, value, powers[0, cell]))
-        done = end
-    for index in range(count):
-        curve[index] = scratch[index]
+    first = int(origin)
+    per_phase = np.float32(1 / count)
+    steps = simd.multiply_add(simd.load(ramp, 0), nodes / count, simd.zeros(ramp))
+    offset = np.float32(origin - first)
+    density, reach = count / nodes, 1 - (origin - first) * count / nodes
+    start, cell = 0, first % nodes
+    for passed in range(nodes + 1):
+        end = min(int(reach + (passed + 1) * density), count)
+        while start < end:
+            t = simd.multiply_add(steps, 1.0, offset + np.float32(start * nodes - passed * count) * per_phase)
+            at = np.uint64(cell)
+            value = simd.multiply_add(t, powers[3, at], powers[2, at])
+            value = simd.multiply_add(t, value, powers[1, at])
+            value = simd.multiply_add(t, value, powers[0, at])
+            if start + LANES <= count:
+                simd.store(curve, start, value)
+            else:  # A whole register would run into the next curve.
+                for lane in range(count - start):
+                    curve[start + lane] = simd.pick(value, lane)
+            start += LANES
+        start, cell = end, cell + 1 if cell + 1 < nodes else 0
 
 
 @kernel
@@ -93,7 +97,7 @@ def trace(
     `phases` has a row for each star, or one for all, or none, which means even phases.
     """
     powers, wrapped = np.empty((4, nodes), np.float32), np.empty(nodes + 3, np.float32)
-    ramp, scratch = np.empty(LANES, np.float32), np.empty(curves.shape[2] + LANES, np.float32)
+    ramp = np.empty(LANES, np.float32)
     for lane in range(LANES):
         ramp[lane] = lane
     origins = np.empty(BLOCK)
@@ -111,4 +115,4 @@ def trace(
                 if len(phases):
                     _at_phases(powers, origins[star], phases[row % len(phases)], curves[slot, row])
                 else:
-                    _at_even_phases(powers, origins[star], ramp, scratch, curves[slot, row])
+                    _at_even_phases(powers, origins[star], ramp, curves[slot, row])

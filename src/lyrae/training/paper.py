@@ -1,5 +1,6 @@
 """The network and training recipe of Kumar et al. (2023), section 4, on any grid."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from lyrae.emulator.model import Emulator
 from lyrae.emulator.screen import DRIVING, FEATURES, LN_PERIOD
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
-from lyrae.star import Outcome, Star
+from lyrae.star import CONVECTION, Outcome, Star
 from lyrae.training.errors import calibrate
 from lyrae.training.learn import Layers, forward, jax, jnp, new_layers, optax
 from lyrae.training.score import peak_phase
@@ -155,6 +156,10 @@ def train_paper(
     """
     epochs, bands = epochs or ALL_EPOCHS, paper_bands(grid)
     grid = grid.select(grid["mode"] == "F")
+    if varied := [name for name in CONVECTION if len(set(grid[name])) > 1]:
+        warnings.warn(
+            f"the paper's networks ignore {' and '.join(varied)}, which this grid varies", stacklevel=2
+        )
     guarded = guard_only(grid, validation, steps=default_steps(grid) // 3, seed=seed)
     inputs, targets = examples(grid, bands)
     mean, gain = standardiser(inputs)

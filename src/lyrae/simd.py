@@ -72,7 +72,7 @@ def _multiply_add(_: Any, first: Any, second: Any, term: Any) -> Any:
             return filled
 
         x, y, z = map(widen, values, signature.args)
-        return builder.fadd(builder.fmul(x, y, flags=["fast"]), z, flags=["fast"])
+        return builder.fadd(builder.fmul(x, y, flags=["contract"]), z, flags=["contract"])
 
     return register(first, second, term), emit
 

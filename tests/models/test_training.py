@@ -29,7 +29,7 @@ def test_training_learns_and_can_go_on(run, tmp_path, small, grids):
     unseen, errors = load_grid(grids / "validation"), []
     for name, options in {
         "first": ["--steps", 80],
-        "more": ["--steps", 600, "--from", tmp_path / "first.npz"],
+        "more": ["--from", tmp_path / "first.npz"],
     }.items():
         run("train", small, *options, "-o", tmp_path / f"{name}.npz")
         emulator = lyrae.load_emulator(tmp_path / f"{name}.npz")

@@ -109,7 +109,8 @@ class Emulator:
 
     def _packed_heads(self, mode: int, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
         """The heads for `names`, led by the reference band's, and where each one's curve goes."""
-        if (mode, names) not in self._heads:
+        packed = self._heads.get((mode, names))
+        if packed is None:
             order = list(dict.fromkeys([self.reference_band, *names]))
             inputs = self._trunks[mode][1][-1]
             heads = [pack_layer(self.head(MODES[mode], name)[:, : self.nodes], inputs) for name in order]
@@ -118,8 +119,8 @@ class Emulator:
                 self._heads.clear()
             if heads[0].size != (inputs + 1) * padded(self.nodes):
                 raise InputError(f"the emulator {self.name} is damaged")
-            self._heads[mode, names] = aligned(np.array(heads)), np.array(slots)
-        return self._heads[mode, names]
+            packed = self._heads[mode, names] = aligned(np.array(heads)), np.array(slots)
+        return packed
 
     def splines(self, features: np.ndarray, mode: int, names: tuple[str, ...]) -> np.ndarray:
         """Periodic cubic B-spline coefficients, (names, stars, nodes), with node 0 on the rising branch.

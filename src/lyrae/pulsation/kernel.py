@@ -14,9 +14,12 @@ from lyrae.simd import intrinsic, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# These let the compiler drop terms that are zero. Reordered or fused arithmetic is a tenth faster, but rounds
+# differently when freshly compiled and when cached, so that a resumed grid would differ from an unbroken one.
+_FAST_MATH = {"nnan", "ninf", "nsz"}
 # Without reference counts and division checks, the loops over zones have no branches left.
 INLINE_OPTIONS: Any = {
-    "fastmath": True,
+    "fastmath": _FAST_MATH,
     "error_model": "numpy",
     "forceinline": True,
     "_nrt": False,
@@ -30,7 +33,7 @@ def inlined(function: Function) -> Function:
 
 def vectorised(function: Function) -> Function:
     """Compile a loop over zones. Fast maths assumes finite numbers, so it must not test for NaN."""
-    return njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)(function)
+    return njit(cache=True, fastmath=_FAST_MATH, error_model="numpy", _nrt=False)(function)
 
 
 def compiled(function: Function) -> Function:

@@ -223,9 +223,8 @@ def find_orbit(advance: CycleMap, linear: Linearisation, kick: float, smallest: 
     The mode counts as dying once its amplitude is under `smallest` cm/s.
     """
     state = _start(advance, kick)
-    # A mode that is dying, or growing from a faint kick, is making progress and gets more time.
-    travelling = True
-    while advance.cycles < (MOST_CYCLES if travelling else NEWTON_CYCLES):
+    deadline = NEWTON_CYCLES
+    while advance.cycles < deadline:
         try:
             reached = _approach(advance, linear, state, smallest)
         except SolverError:
@@ -235,6 +234,9 @@ def find_orbit(advance: CycleMap, linear: Linearisation, kick: float, smallest: 
                 return reached
             return _wait(advance, linear, reached.cycle.end, smallest)
         change = advance.amplitude(reached - state) / advance.amplitude(state - advance.envelope.rest)
-        state, travelling = reached, abs(change) > 0.3
+        state = reached
+        # A mode that is dying, or growing from a faint kick, is making progress and gets more time.
+        if abs(change) > 0.3:
+            deadline = min(max(deadline, advance.cycles + NEWTON_CYCLES // 2), MOST_CYCLES)
     # Failed Newton steps leave disturbances that take hundreds of cycles to fade, so start afresh.
     return _wait(advance, linear, _start(advance, 1.25 * kick), smallest)

@@ -87,7 +87,9 @@ def _to_arrow(table: Table) -> pa.Table:
         else column.data
         for name, column in table.columns.items()
     }
-    return pa.table(columns, metadata={key: str(value) for key, value in table.meta.items()})
+    # astropy warns unless it is told how long the texts can be.
+    metadata = table.meta | {"table::len::status": 64, "table::len::mode": 2}
+    return pa.table(columns, metadata={key: str(value) for key, value in metadata.items()})
 
 
 def write_library(chunks: Iterable[Table], path: str | None) -> None:

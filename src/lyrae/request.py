@@ -19,7 +19,8 @@ PERIOD_ACCURACY = 0.01
 STRUCTURE = ("mass", "logl", "teff")
 COMPOSITION = ("z", "feh", "x", "y", "alpha_fe")
 NUMBERS = (*STRUCTURE, *COMPOSITION, *CONVECTION, "period")
-_UNITS = {"mass": "solMass", "teff": "K", "period": "d", "times": "d", "epoch": "d"}
+ERRORS = tuple(f"{name}_err" for name in (*STRUCTURE, "z", "feh", "x", "period"))
+UNITS = {"mass": "solMass", "teff": "K", "period": "d", "times": "d", "epoch": "d"}
 _PLAIN = (float, int, np.float64)
 _MODE_CODES = {None: ANY_MODE, "": ANY_MODE, "F": 0, "FU": 0, "RRAB": 0, "1O": 1, "FO": 1, "RRC": 1}
 _ONE_MODE = {code: np.array([code], np.int8) for code in (ANY_MODE, 0, 1)}
@@ -45,12 +46,12 @@ def as_numbers(name: str, value: Any) -> np.ndarray:
     try:
         if hasattr(value, "jd") and name in ("times", "epoch"):
             value = value.jd
-        elif getattr(value, "unit", None) is not None and name in _UNITS:
-            value = value.to(_UNITS[name]).value
+        elif getattr(value, "unit", None) is not None and name in UNITS:
+            value = value.to(UNITS[name]).value
         mask = np.asarray(value.mask) if np.ndim(getattr(value, "mask", False)) else np.ma.is_masked(value)
         return np.where(mask, np.nan, np.asarray(value, float))
     except (TypeError, ValueError):
-        unit = f", in {_UNITS[name]}" if name in _UNITS else ""
+        unit = f", in {UNITS[name]}" if name in UNITS else ""
         raise InputError(
             f"{name} must be a number or an array of numbers{unit}, not {str(value)[:40]!r}"
         ) from None

@@ -9,11 +9,10 @@ from tqdm import tqdm
 
 from lyrae.curve import Curve
 from lyrae.errors import InputError
-from lyrae.request import NUMBERS, STRUCTURE, mode_code
+from lyrae.request import ERRORS, NUMBERS, UNITS, mode_code
 from lyrae.tables import find_column, numeric_column, read_table, text_column
 from lyrae.tables.columns import list_columns, to_numbers
 
-ERRORS = tuple(f"{name}_err" for name in (*STRUCTURE, "z", "feh", "x", "period"))
 _OTHER_NAMES = {
     "mass": ("M",),
     "logl": ("log L/Lsun",),
@@ -22,7 +21,6 @@ _OTHER_NAMES = {
     **{f"{name}_err": (f"e_{name}",) for name in ("logl", "teff", "z", "feh")},
     "mass_err": ("e_mass", "e_M"),
 }
-_UNITS = {"mass": "solMass", "teff": "K", "period": "d"}
 # Curves are computed this many values at a time, so that a summary needs little memory.
 VALUES_PER_CHUNK = 2_000_000
 
@@ -35,7 +33,7 @@ def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str
         if column is not None:
             if table[column].ndim > 1:
                 raise InputError(f"column {column!r} holds arrays, and should hold one number a star")
-            columns[name] = numeric_column(table, column, unit=_UNITS.get(name), unreadable="blank")
+            columns[name] = numeric_column(table, column, unit=UNITS.get(name), unreadable="blank")
             faults[to_numbers(table[column])[1] & (faults == "")] = f"{name} is not a number"
     return columns, faults
 

@@ -3,8 +3,7 @@
 import argparse
 
 from lyrae.cli.star import add_star_arguments, option, run_star
-
-ERRORS = ("mass_err", "logl_err", "teff_err", "z_err", "feh_err", "x_err", "period_err")
+from lyrae.request import ERRORS
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:

@@ -37,6 +37,11 @@ DEFAULT_RANGES = {
 }
 
 
+def _check_count(count: int) -> None:
+    if not 1 <= count <= MOST_STARS:
+        raise InputError(f"a grid holds 1 to {MOST_STARS:,} stars, not {count:,}")
+
+
 @dataclass(frozen=True)
 class Design:
     """A scrambled Sobol sequence over `ranges`, with Z on a log scale.
@@ -65,8 +70,7 @@ class Design:
             raise InputError(f"the seed must not be negative, got {self.seed}")
 
     def stars(self, count: int) -> list[Star]:
-        if not 1 <= count <= MOST_STARS:
-            raise InputError(f"a grid holds 1 to {MOST_STARS:,} stars, not {count:,}")
+        _check_count(count)
         sequence = qmc.Sobol(len(Star._fields) + 1, seed=self.seed).random_base2(math.ceil(math.log2(count)))
         *draws, selector = sequence[:count].T
         quantiles = dict(zip(Star._fields, draws, strict=True))
@@ -101,8 +105,7 @@ def listed_stars(source: Any) -> tuple[list[Star], dict[str, Any]]:
     if faults.any():
         row = int(np.flatnonzero(faults)[0])
         raise InputError(f"data row {row + 1}: {faults[row]}")
-    if not 1 <= len(faults) <= MOST_STARS:
-        raise InputError(f"a grid holds 1 to {MOST_STARS:,} stars, not {len(faults):,}")
+    _check_count(len(faults))
     columns.pop("period", None)
     stars = gather(without_repeats(columns), None, BEST_CONVECTION).stars
     for row, star in enumerate(stars):

@@ -54,7 +54,6 @@ _LAYOUT = np.dtype(
             for name in (
                 *("core_luminosity", "outside_pressure", "dt", "mixing_length", "eddy_viscosity"),
                 *("flux", "source", "dissipation", "cooling", "turbulent_pressure", "turbulent_flux"),
-                "iterations",
             )
         ],
     ]

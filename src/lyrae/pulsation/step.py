@@ -176,7 +176,6 @@ def load_state(mesh: Mesh, table: np.ndarray, state: np.ndarray) -> None:
 def solve_step(mesh: Mesh, table: np.ndarray, tolerance: float) -> bool:
     """Iterate from the guess in `mesh.ln_t` and `mesh.u`, and tell whether it converged."""
     for _ in range(MOST_ITERATIONS):
-        mesh.iterations += 1
         evaluate(mesh, table)
         _solve_band(mesh)
         size = _correct(mesh)

@@ -13,7 +13,7 @@ from lyrae.training.targets import reference_band, rise_phase, spline_coefficien
 WIDTHS = {"F": (64,) * 6 + (128, 192), "1O": (64,) * 5 + (128,)}
 NODES = 128
 COMPONENTS = 128
-# The series are so alike that this many heads, mixed, give them all to a few ten-thousandths of a magnitude.
+# The series are so alike that each can be a mix of this many heads, which keeps the file small.
 SHARED_HEADS = 14
 # What counts as much as one magnitude.
 UNITS = {"teff": 3000.0, "radius": 3.0, "velocity": 150.0}

@@ -18,16 +18,17 @@ LARGEST_MULTIPLIER = 1.002
 
 
 def default_steps(grid: Grid) -> int:
-    """Enough for the errors on unseen models to stop falling."""
+    """Two steps for each limit cycle, within limits."""
     return int(np.clip(2 * np.sum(grid["outcome"] == Outcome.LIMIT_CYCLE), 2000, 30_000))
 
 
 def teaching_rows(grid: Grid, mode: str) -> np.ndarray:
     """The models whose curves a mode's network learns."""
     usable = (grid["outcome"] == Outcome.LIMIT_CYCLE) | (grid["multiplier"] < LARGEST_MULTIPLIER)
-    for values in grid.series([reference_band(grid.available)]).values():
-        usable &= np.isfinite(values).all(axis=1)
-    return usable & (grid["mode"] == mode)
+    usable &= grid["mode"] == mode
+    band = reference_band(grid.available)
+    usable[usable] = np.isfinite(grid.select(usable).series([band])[band]).all(axis=1)
+    return usable
 
 
 def guard_only(

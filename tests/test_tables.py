@@ -10,7 +10,6 @@ from astropy.table import MaskedColumn, QTable, Table
 
 from lyrae import InputError
 from lyrae.tables import (
-    check_output,
     find_column,
     numeric_column,
     read_table,
@@ -133,7 +132,7 @@ def test_formats_are_known_by_content(tmp_path, kind):
 
 def test_csv_cells_cannot_be_formulas(capsys):
     write_table(Table({"id": ["=1+1", "@x", "-1+1", "-1.5"], "x": [-1.5, 0, np.nan, 2]}))
-    assert capsys.readouterr().out == "id,x\n'=1+1,-1.5\n'@x,0.0\n'-1+1,\n-1.5,2.0\n"
+    assert capsys.readouterr().out == "id,x\n'=1+1,-1.5\n'@x,0\n'-1+1,\n-1.5,2\n"
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -146,7 +145,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 @pytest.mark.parametrize(("name", "cause"), [("t.xlsx", "endings"), ("none/t.csv", "does not exist")])
 def test_bad_outputs_are_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        check_output(tmp_path / name)
+        write_table(Table({"x": [1]}), tmp_path / name)
 
 
 def test_the_size_limit_holds_for_packed_files_too(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-from lyrae.cli import main
+from lyrae.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

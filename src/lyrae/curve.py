@@ -107,26 +107,31 @@ class Curve:
                 summary[f"error_{band}"] = self.error[band]
         return summary | self.diagnostics
 
-    def to_table(self) -> Table:
-        """One star: a row for each phase, with the summary in `meta`. Many: a row for each star."""
+    def tabulate(self, columns: dict[str, np.ndarray]) -> Table:
+        """A table that shares these arrays, with their units and a record of what made them."""
         from astropy.table import Table
 
         from lyrae import __version__
 
-        meta = {"source": self.source, "lyrae": __version__}
         units = _UNITS | dict.fromkeys(self.mag, "mag")
+        return Table(
+            columns | {name: columns[name].astype(str) for name in ("status", "mode") if name in columns},
+            meta={"source": self.source, "lyrae": __version__},
+            units={name: units[name] for name in columns if name in units},
+            copy=False,
+        )
+
+    def to_table(self) -> Table:
+        """One star: a row for each phase, with the summary in `meta`. Many: a row for each star."""
         if self.parameters.ndim == 1:
-            columns = self.columns()
-            meta |= {name: np.asarray(value).item() for name, value in self.summary().items()}
-        else:
-            shape = self.parameters.shape[:-1]
-            columns = {name: np.ravel(values) for name, values in self.summary().items()}
-            columns |= {name: columns[name].astype(str) for name in ("status", "mode")}
-            for name, values in self.columns().items():
-                columns[name] = np.broadcast_to(values, (*shape, values.shape[-1])).reshape(
-                    -1, values.shape[-1]
-                )
-        return Table(columns, meta=meta, units={name: units[name] for name in columns if name in units})
+            table = self.tabulate(self.columns()).copy()
+            table.meta |= {name: np.asarray(value).item() for name, value in self.summary().items()}
+            return table
+        columns = {name: np.ravel(values) for name, values in self.summary().items()}
+        for name, values in self.columns().items():
+            whole = np.broadcast_to(values, (*self.parameters.shape[:-1], values.shape[-1]))
+            columns[name] = whole.reshape(-1, values.shape[-1])
+        return self.tabulate(columns).copy()
 
     def plot(self) -> Figure:
         """Draw the curves over two cycles."""

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from lyrae.errors import InputError, needs_extra
 
@@ -20,6 +22,24 @@ Result = TypeVar("Result")
 
 # Enough waiting tasks that one slow task does not idle the other workers.
 QUEUED_PER_WORKER = 24
+
+
+def core_count() -> int:
+    """The cores that this process may use, which a batch system may have limited."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import_module("scipy.linalg")  # It brings a BLAS of its own.
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices BLAS's threads gain nothing, and on a busy machine they cost a hundredfold."""
+    with _blas().limit(limits=1):
+        yield
 
 
 def start_worker() -> None:
@@ -69,12 +89,11 @@ def ordered_map(
 
     It uses `workers` local processes (default: every core), or the Dask scheduler at the address `dask`.
     """
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = core_count() if workers is None else workers
     if workers < 1:
         raise InputError(f"workers must be at least 1, got {workers}")
     if dask is None and workers == 1:
-        with threadpool_limits(1):
+        with one_blas_thread():
             yield from map(function, tasks)
         return
     with _dask_pool(dask) if dask else _local_pool(workers) as (pool, size):

@@ -87,7 +87,10 @@ def gather(given: Mapping[str, Any], mode: Any, defaults: Mapping[str, float]) -
         except ValueError:
             listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
             raise InputError(f"the arrays do not broadcast together: {listed}") from None
-        modes = np.vectorize(mode_code, [np.int8])(np.asarray(mode, object))
+        labels = np.asarray(mode, object)
+        modes = np.empty(labels.shape, np.int8)
+        for label in set(labels.ravel().tolist()):
+            modes[labels == label] = mode_code(label)
         modes = np.broadcast_to(modes, shape).flatten() if modes.ndim else modes.reshape(1)
 
     if "mixing_length" in values and "convective_flux" not in values and defaults == BEST_CONVECTION:
@@ -130,9 +133,13 @@ def check_phases(phases: Any, times: Any, values_per_phase: int) -> int | np.nda
         checked, count = checked.ravel(), checked.size
     if not 1 <= count <= MOST_PHASES:
         raise InputError(f"ask for 1 to {MOST_PHASES:,} phases, not {count:,}")
-    if count * values_per_phase > MOST_VALUES:
-        raise InputError(f"that is over {MOST_VALUES:,} values: ask for fewer stars or phases at a time")
+    check_size(count * values_per_phase)
     return checked
+
+
+def check_size(values: int) -> None:
+    if values > MOST_VALUES:
+        raise InputError(f"the curves would hold over {MOST_VALUES:,} values: ask for fewer stars or phases")
 
 
 def phases_at(times: np.ndarray, epoch: Any, periods: np.ndarray) -> np.ndarray:

@@ -5,13 +5,11 @@ It holds 8 doubles or 16 singles. LLVM splits it on processors whose registers a
 
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, register_model
 
-# numba's type stubs know neither its private options nor how compiled code calls an intrinsic.
-njit: Any = numba.njit
+# numba's type stubs do not know how compiled code calls an intrinsic.
 intrinsic: Any = extending.intrinsic
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from astropy.table import Table, vstack
+from astropy.table import Table
 from tqdm import tqdm
 
 from lyrae.curve import Curve
 from lyrae.errors import InputError
-from lyrae.request import ERRORS, NUMBERS, UNITS, mode_code
-from lyrae.tables import find_column, numeric_column, read_table, text_column
-from lyrae.tables.columns import list_columns, to_numbers
+from lyrae.request import ERRORS, NUMBERS, UNITS, check_size, mode_code
+from lyrae.tables import find_column, read_table, text_column
+from lyrae.tables.columns import convert, list_columns, to_numbers, unit_of
 
 _OTHER_NAMES = {
     "mass": ("M",),
@@ -33,8 +33,10 @@ def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str
         if column is not None:
             if table[column].ndim > 1:
                 raise InputError(f"column {column!r} holds arrays, and should hold one number a star")
-            columns[name] = numeric_column(table, column, unit=UNITS.get(name), unreadable="blank")
-            faults[to_numbers(table[column])[1] & (faults == "")] = f"{name} is not a number"
+            values, unreadable = to_numbers(table[column])
+            unit = unit_of(table, column) if name in UNITS else None
+            columns[name] = convert(values, unit, UNITS.get(name), f"column {column!r}")
+            faults[np.flatnonzero(unreadable)[faults[unreadable] == ""]] = f"{name} is not a number"
     return columns, faults
 
 
@@ -82,29 +84,40 @@ def predict_table(
         except InputError as error:
             faults[modes == label] = str(error)
 
-    phases = options.get("phases", 1000)
-    size = max(VALUES_PER_CHUNK // max(phases if np.ndim(phases) == 0 else len(phases), 1), 1)
-    groups = _groups(columns, faults == "")
-    parts, order = [], []
-    for rows in tqdm([g[start : start + size] for g in groups for start in range(0, len(g), size)], delay=2):
-        given = {name: values[rows] for name, values in columns.items() if not np.isnan(values[rows[0]])}
-        try:
-            curve = compute(**options, **without_repeats(given), mode=modes[rows])
-        except InputError as error:
-            faults[rows] = str(error)
-            continue
-        parts.append(curve.to_table())
-        order.append(rows)
-        if not curves:
-            parts[-1].remove_columns(list(curve.columns()))
-    if not parts:
+    size = max(VALUES_PER_CHUNK // max(options.get("phases", 1000), 1), 1)
+    chunks = [
+        rows[at : at + size] for rows in _groups(columns, faults == "") for at in range(0, len(rows), size)
+    ]
+    results: dict[str, np.ndarray] = {}
+    with tqdm(total=len(table), unit="star", delay=2, disable=len(chunks) < 2) as progress:
+        for rows in chunks:
+            given = {name: values[rows] for name, values in columns.items() if not np.isnan(values[rows[0]])}
+            try:
+                curve = compute(**options, **without_repeats(given), mode=modes[rows])
+            except InputError as error:
+                faults[rows] = str(error)
+                continue
+            _keep(results, curve.summary() | (curve.columns() if curves else {}), rows, len(table))
+            progress.update(len(rows))
+    if not results:
         raise InputError(f"no row of the table can be used: {faults[0]}")
+    results["status"][faults != ""] = faults[faults != ""]
+    return _beside(table, curve.tabulate(results), columns)
 
-    refused = np.flatnonzero(faults != "")
-    if len(refused):
-        parts.append(Table({"status": faults[refused].astype(str)}))
-    results = vstack(parts)[np.argsort(np.concatenate([*order, refused]))]
-    return _beside(table, results, columns)
+
+def _keep(results: dict[str, np.ndarray], found: dict[str, np.ndarray], rows: np.ndarray, count: int) -> None:
+    """Put some rows' values into the columns of all `count` rows."""
+    if "phase" in found:
+        check_size(count * sum(values.shape[1] for values in found.values() if values.ndim > 1))
+    for name, values in found.items():
+        if name == "phase":
+            results[name] = np.broadcast_to(values, (count, len(values)))
+            continue
+        if name not in results:
+            results[name] = np.full(
+                (count, *values.shape[1:]), "" if values.dtype == object else np.nan, values.dtype
+            )
+        results[name][rows] = values
 
 
 def make_way(table: Table, name: str) -> None:
@@ -116,13 +129,12 @@ def make_way(table: Table, name: str) -> None:
 
 def _beside(table: Table, results: Table, columns: dict[str, np.ndarray]) -> Table:
     """The input's columns, untouched, and then the results that they do not already hold."""
-    joined = Table(table, meta=results.meta)
+    joined = Table(table, meta=results.meta, copy=False)
     for name in results.colnames:
         spelled = [own for own in table.colnames if own.casefold() == name.casefold()]
         complete = spelled and name in columns and not np.isnan(columns[name]).any()
         # The output promises a column `period`, spelled just so.
         if not complete or (name == "period" and name not in spelled):
             make_way(joined, name)
-            values = results[name]
-            joined[name] = np.ma.filled(values, np.nan if values.dtype.kind == "f" else "")
+            joined.add_column(results[name], copy=False)
     return joined

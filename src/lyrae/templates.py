@@ -1,24 +1,16 @@
-"""Libraries of model light curves, made and written a chunk at a time."""
+"""Libraries of model light curves: which stars they hold, a chunk at a time."""
 
 import math
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from astropy.table import Table, vstack
-from pyarrow import csv, parquet
 
 from lyrae.emulator.model import Emulator
 from lyrae.errors import InputError
-from lyrae.files import replacing
 from lyrae.horizontal_branch import zero_age_logl, zero_age_mass
 from lyrae.prediction import predict
 from lyrae.star import MODES, composition
-from lyrae.tables import holds_arrays, write_table
 
 Stars = dict[str, Any]
 
@@ -78,38 +70,3 @@ def old_population(
         count -= len(kept)
         for start in range(0, len(kept), chunk):
             yield {name: values[kept[start : start + chunk]] for name, values in stars.items()}
-
-
-def _to_arrow(table: Table) -> pa.Table:
-    columns = {
-        name: pa.FixedSizeListArray.from_arrays(np.ravel(column.data), column.shape[1])
-        if column.ndim > 1
-        else column.data
-        for name, column in table.columns.items()
-    }
-    # astropy warns unless it is told how long the texts can be.
-    metadata = table.meta | {"table::len::status": 64, "table::len::mode": 2}
-    return pa.table(columns, metadata={key: str(value) for key, value in metadata.items()})
-
-
-def write_library(chunks: Iterable[Table], path: str | None) -> None:
-    """Write tables one after another, all or nothing. CSV has no room for curves, and gets the rest."""
-    if holds_arrays(path) and not str(path).lower().endswith(".parquet"):
-        write_table(vstack(list(chunks)), path)
-        return
-    tables = map(_to_arrow, chunks)
-    first = next(tables)
-    scalars = [field.name for field in first.schema if not pa.types.is_fixed_size_list(field.type)]
-    with ExitStack() as stack:
-        target = stack.enter_context(replacing(path)) if path else sys.stdout.buffer
-        if holds_arrays(path):
-            kept = first.column_names
-            writer = parquet.ParquetWriter(
-                target, first.schema, use_dictionary=scalars, write_statistics=scalars
-            )
-        else:
-            kept = scalars
-            writer = csv.CSVWriter(target, first.select(kept).schema)
-        with writer:
-            for table in chain([first], tables):
-                writer.write_table(table.select(kept))

@@ -182,7 +182,7 @@ def test_a_saved_fit_gives_residuals_at_the_noise_level(star_s, tmp_path):
     future = json.dumps({"format": "lyrae fit", "version": 2}).encode()
     np.savez(tmp_path / "future.npz", metadata=np.frombuffer(future, np.uint8))
     np.savez(tmp_path / "code.npz", metadata=np.array([{}], object))
-    for name, message in (("future", "upgrade"), ("code", "not a saved fit")):
+    for name, message in (("future", "upgrade"), ("code", "not a lyrae fit")):
         with pytest.raises(InputError, match=message):
             load_fit(tmp_path / f"{name}.npz")
 

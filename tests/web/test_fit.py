@@ -50,8 +50,8 @@ def test_dropped_points_are_counted_in_the_reply_and_the_table(client, submit, p
     gappy = points.assign(mag=points.mag.mask(points.index < 3)).to_csv(index=False)
     job = submit("/api/fit", files={"file": ("star.csv", gappy)}).json()
     assert job["result"]["row"]["points"] == len(points) - 3
-    assert "points dropped: 3" in job["result"]["row"]["notes"]
-    assert "points dropped: 3" in client.get(job["files"]["fit.csv"]).text
+    assert "dropped 3" in job["result"]["row"]["notes"]
+    assert "dropped 3" in client.get(job["files"]["fit.csv"]).text
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

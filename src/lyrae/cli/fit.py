@@ -1,22 +1,19 @@
 """`lyrae fit`: a row for each star."""
 
 import argparse
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 from lyrae.cli import observed
-from lyrae.cli.predict import add_model_argument
-from lyrae.cli.workers import add_worker_arguments
+from lyrae.cli.options import add_model_argument, add_seed_argument
+from lyrae.cli.paths import ArchiveOutput, FigureOutput, Input, TableOutput
 from lyrae.errors import InputError
-from lyrae.files import replacing
 from lyrae.inference.fitting import SAMPLES, fit
 from lyrae.inference.many import open_journal
 from lyrae.inference.priors import Normal
 from lyrae.observed import LightCurve, Stars
-from lyrae.observed.lightcurve import describe_counts
-from lyrae.tables import check_output, holds_arrays, write_table
+from lyrae.tables import write_chunks, write_table
 
 KNOWN = {
     "period": "days (default: a search)",
@@ -32,7 +29,7 @@ def add_known_arguments(parser: argparse.ArgumentParser, title: str, *names: str
     group = parser.add_argument_group(title)
     for name in names:
         group.add_argument(f"--{name}", type=float, metavar="X", help=KNOWN[name])
-        group.add_argument(f"--{name}-err", type=float, metavar="X")
+        group.add_argument(f"--{name}-err", type=float, metavar="X", help=f"the error of --{name}")
 
 
 def known_values(args: argparse.Namespace) -> dict[str, Any]:
@@ -43,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     observed.add_input_arguments(parser)
     add_known_arguments(parser, "what is known, in place of the columns of these names", *KNOWN)
     add = parser.add_argument_group("fitting").add_argument
-    add("--velocities", metavar="FILE", help="radial velocities: time, rv and rv_err in km/s")
+    add("--velocities", type=Input, metavar="FILE", help="radial velocities: time, rv and rv_err in km/s")
     add("--bands", metavar="V,I", help="use only these bands")
     add("--mode", help="F or 1O (default: the data choose)")
     add(
@@ -55,12 +52,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-zero-point", action="store_true", help="leave out the zero point from Gaia parallaxes")
     add("--samples", type=int, default=SAMPLES, metavar="N", help="effective samples (default: %(default)s)")
-    add("--seed", type=int, default=0)
-    add("--corner", metavar="FILE", help="draw one star's posterior")
-    add("--samples-output", metavar="FILE", help="write one star's posterior samples as a table")
-    add("--save", metavar="FILE", help="keep one star's whole fit, as .npz, for lyrae.inference.load_fit")
+    add("--corner", type=FigureOutput, metavar="FILE", help="draw one star's posterior")
+    add(
+        "--samples-output",
+        type=TableOutput,
+        metavar="FILE",
+        help="write one star's posterior samples as a table",
+    )
+    add(
+        "--save",
+        type=ArchiveOutput,
+        metavar="FILE",
+        help="keep one star's whole fit, as .npz, for lyrae.inference.load_fit",
+    )
     add_model_argument(parser)
-    add_worker_arguments(parser)
+    add_seed_argument(parser, "of the sampler")
 
 
 def _prior(text: str) -> tuple[str, Any]:
@@ -78,11 +84,6 @@ def run(args: argparse.Namespace) -> None:
     passed = ("velocities", "bands", "mode", "samples", "seed", "min_period", "max_period", "model")
     options = known_values(args) | {name: getattr(args, name) for name in passed}
     options |= {"priors": dict(map(_prior, args.prior)), "zero_point": not args.no_zero_point}
-    check_output(args.samples_output)
-    inputs = {Path(path).resolve() for path in (*args.files, args.velocities, args.model) if path}
-    for path in filter(None, (args.output, args.save, args.samples_output)):
-        if Path(path).resolve() in inputs:
-            raise InputError(f"{path} is one of the inputs: choose another output")
     stars = observed.open_stars(args)
     if len(stars) == 1:
         _fit_one(stars[stars.ids[0]], options, args)
@@ -117,14 +118,8 @@ def _fit_all(stars: Stars, options: dict[str, Any], args: argparse.Namespace) ->
     path = args.output and Path(args.output).with_name(f".{Path(args.output).name}.journal")
     with open_journal(path) as journal:
         journal.fill(stars, options, args.workers, args.dask)
-        if journal.fitted and holds_arrays(args.output):
-            write_table(journal.to_table(), args.output)
-        elif journal.fitted and args.output:
-            with replacing(args.output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-                journal.write_csv(file)
-        elif journal.fitted:
-            journal.write_csv(sys.stdout)
+        if journal.fitted:
+            write_chunks(journal.tables(), args.output)
     if not journal.fitted:
         raise InputError(journal.first_failure)
-    if doubtful := {status: count for status, count in journal.statuses.items() if status != "ok"}:
-        warnings.warn(f"of {len(stars)} stars, these are not ok: {describe_counts(doubtful)}", stacklevel=2)
+    observed.warn_of_statuses(journal.statuses, "stars")

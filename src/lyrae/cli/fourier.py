@@ -5,11 +5,10 @@ import math
 from functools import partial
 
 from lyrae.cli import observed
-from lyrae.errors import InputError
-from lyrae.observed import BandFit, FourierResult, fourier
+from lyrae.observed import BandFit, FourierResult, LightCurve, fourier
 from lyrae.observed.lightcurve import in_days
 from lyrae.observed.periods.search import period_range
-from lyrae.observed.series.parameters import check_form
+from lyrae.observed.series.parameters import Convention, check_form
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +16,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--period", type=float, metavar="DAYS", help="default: the period column, or a search"
     )
     parser.add_argument("--order", type=int, help="the number of harmonics (default: chosen from the data)")
-    parser.add_argument("--convention", choices=("sine", "cosine"), default="sine", help="default: sine")
+    parser.add_argument(
+        "--convention",
+        choices=("sine", "cosine"),
+        default="sine",
+        help="of the phases; OGLE's are cosine (default sine)",
+    )
     observed.add_input_arguments(parser)
+
+
+def _blank(
+    convention: Convention, order: int | None, curve: LightCurve, status: str, message: str
+) -> FourierResult:
+    fit = BandFit("", status, math.nan, convention, message=message, calibrated=False)
+    return FourierResult(curve.id, math.nan, convention, {"": fit}, order)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -33,13 +44,4 @@ def run(args: argparse.Namespace) -> None:
         min_period=shortest,
         max_period=longest,
     )
-    rows = observed.Rows()
-    for curve, result in observed.analyse_each(observed.open_stars(args), measure):
-        if isinstance(result, InputError):
-            status = observed.failed_status(curve, result)
-            blank = BandFit("", status, math.nan, args.convention, message=str(result), calibrated=False)
-            result = FourierResult(curve.id, math.nan, args.convention, {"": blank}, args.order)
-        for row, fit in zip(result.to_rows(), result.values(), strict=True):
-            rows.add(row, curve, fit.message)
-    rows.write(args.output)
-    observed.draw(result, args.plot)
+    observed.analyse_all(args, measure, partial(_blank, args.convention, args.order))

@@ -4,8 +4,9 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
+from lyrae.cli.options import add_seed_argument, add_worker_arguments
+from lyrae.cli.paths import add_plot_argument
 from lyrae.cli.star import HELP, option
-from lyrae.cli.workers import add_worker_arguments
 from lyrae.errors import InputError
 from lyrae.star import MODES, Outcome, Star
 
@@ -30,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         design.add_argument(
             option(name), type=float, nargs="+", metavar="X", help=HELP[name].partition(" (")[0]
         )
-    design.add_argument("--seed", type=int, default=0, help="another seed gives an independent design")
     design.add_argument(
         "--horizontal-branch",
         type=float,
@@ -38,8 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="share drawn near real stars (default 0.6)",
     )
+    add_seed_argument(parser, "another seed gives an independent design")
     add_worker_arguments(parser)
-    parser.add_argument("--plot", metavar="FILE", help="draw the grid and its instability strip")
+    add_plot_argument(parser, "the grid and its instability strip")
 
 
 def _compute(args: argparse.Namespace) -> None:

@@ -1,67 +1,59 @@
 """What the commands that take observed light curves share: their options, and the loop over stars."""
 
 import argparse
-import math
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, TypeVar
+from functools import partial
+from itertools import islice
+from typing import Any
 
+from lyrae.cli.options import add_worker_arguments
+from lyrae.cli.paths import Input, add_output_argument, add_plot_argument
 from lyrae.errors import InputError
 from lyrae.observed import LightCurve, Stars, read_stars
 from lyrae.observed.lightcurve import describe_counts
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.options import OPTION_NAMES
-from lyrae.tables import check_output, write_table
+from lyrae.parallel import ordered_map
+from lyrae.tables import write_table
 
-Result = TypeVar("Result")
+Rows = list[dict[str, Any]]
 _MOST_WARNINGS = 20
+_STARS_PER_TASK = 50
+# Starting the workers takes as long as analysing this many stars.
+_FEW_STARS = 2000
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    """The files, the options of `lyrae.read`, the range of the period search, `-o` and `--plot`."""
-    parser.add_argument("files", nargs="+", metavar="FILE", help="light curves, or folders of them")
+    """The files, the options of `lyrae.read`, the range of the period search, the workers and the outputs."""
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help=".csv, .ecsv, .parquet or .fits (default: print CSV)"
+        "files", nargs="+", type=Input, metavar="FILE", help="light curves, or folders of them"
     )
-    parser.add_argument("--plot", metavar="FILE", help="draw one star's result, as .png, .pdf or .svg")
-    parser.add_argument(
-        "--min-period", type=float, default=MIN_PERIOD, metavar="DAYS", help="default: %(default)s"
-    )
-    parser.add_argument(
-        "--max-period", type=float, default=MAX_PERIOD, metavar="DAYS", help="default: %(default)s"
-    )
-    group = parser.add_argument_group("reading")
-    group.add_argument("--one-star", action="store_true", help="join all the files as one star")
-    group.add_argument("--id", help="take only the star with this id")
-    group.add_argument("--band", help="the band of files that do not name their own")
-    group.add_argument("--survey", help="the survey of files that are not recognised, such as sdss or ps1")
-    group.add_argument(
-        "--flux", action=argparse.BooleanOptionalAction, help="whether a file with no header holds flux"
-    )
-    group.add_argument(
-        "--time-offset", type=float, metavar="JD", help="the Julian date of time 0, if not stated"
-    )
+    add_output_argument(parser)
+    add_plot_argument(parser, "one star's result")
+    for name, end, default in ("min", "shortest", MIN_PERIOD), ("max", "longest", MAX_PERIOD):
+        meaning = f"the {end} period to search (default {default})"
+        parser.add_argument(f"--{name}-period", type=float, default=default, metavar="DAYS", help=meaning)
+    add_worker_arguments(parser)
+    add = parser.add_argument_group("reading").add_argument
+    add("--one-star", action="store_true", help="join all the files as one star")
+    add("--id", help="take only the star with this id")
+    add("--band", help="the band of files that do not name their own")
+    add("--survey", help="the survey of files that are not recognised, such as sdss or ps1")
+    add("--flux", action=argparse.BooleanOptionalAction, help="whether a file with no header holds flux")
+    add("--time-offset", type=float, metavar="JD", help="the Julian date of time 0, if not stated")
     for role in ("time", "mag", "flux", "error", "band", "id"):
-        group.add_argument(
-            f"--{role}-column", metavar="NAME", help=f"the {role} column, if it has an unusual name"
-        )
-    group.add_argument(
-        "--ra", type=float, metavar="DEG", help="with --dec, moves times taken on Earth to the Sun"
-    )
-    group.add_argument("--dec", type=float, metavar="DEG")
-    group.add_argument("--visits", metavar="FILE", help="Rubin's Visit table, for a ForcedSource table")
+        add(f"--{role}-column", metavar="NAME", help=f"the {role} column, if it has an unusual name")
+    add("--ra", type=float, metavar="DEG", help="with --dec, moves times taken on Earth to the Sun")
+    add("--dec", type=float, metavar="DEG", help="the declination that goes with --ra")
+    add("--visits", type=Input, metavar="FILE", help="Rubin's Visit table, for a ForcedSource table")
 
 
 def open_stars(args: argparse.Namespace) -> Stars:
-    """The stars that the arguments name, once the outputs are known to be writable."""
-    check_output(args.output)
-    files = [file for given in args.files for file in files_in(Path(given))]
-    if args.output and Path(args.output).exists() and any(map(Path(args.output).samefile, files)):
-        raise InputError(f"{args.output} is one of the inputs: choose another output")
+    """The stars that the arguments name."""
     options = {name: getattr(args, name) for name in OPTION_NAMES}
-    stars = read_stars(files, one_star=args.one_star, id=args.id, progress=True, **options)
+    stars = read_stars(args.files, one_star=args.one_star, id=args.id, progress=True, **options)
     if len(stars) > 1 and args.plot:
         raise InputError(
             f"--plot draws one star, and there are {len(stars)}: choose with --id, or use --one-star"
@@ -71,34 +63,59 @@ def open_stars(args: argparse.Namespace) -> Stars:
     return stars
 
 
-def files_in(path: Path) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    if not path.is_dir():
-        return [path]
-    return sorted(file for file in path.rglob("[!.]*") if file.is_file())
+def _rows_of(
+    analyse: Callable[[LightCurve], Any],
+    blank: Callable[[LightCurve, str, str], Any],
+    curves: list[LightCurve],
+) -> list[tuple[Rows, str]]:
+    """Each star's rows, with what the user should know in `notes`, and its error if it has no result."""
+    outcomes = []
+    for curve in curves:
+        try:
+            result, failure = analyse(curve), ""
+        except InputError as error:
+            result = blank(curve, curve.failed_status(error), str(error))
+            failure = curve.problem or f"{curve.id}: {error}"
+        rows = result.to_rows()
+        for row, message in zip(rows, result.messages(), strict=True):
+            row["notes"] = "; ".join(filter(None, [message, *curve.remarks()]))
+        outcomes.append((rows, failure))
+    return outcomes
 
 
-def analyse_each(
-    stars: Stars, analyse: Callable[[LightCurve], Result]
-) -> Iterator[tuple[LightCurve, Result | InputError]]:
-    """Each star with its result or its error, showing progress and then a summary of what was assumed.
+def analyse_all(
+    args: argparse.Namespace,
+    analyse: Callable[[LightCurve], Any],
+    blank: Callable[[LightCurve, str, str], Any],
+) -> None:
+    """Write the rows of every star's result, and sum up what was assumed and what is in doubt.
 
-    If no star at all has a result, the first error is raised.
+    A star whose analysis fails gets the rows of `blank(curve, status, message)`.
     """
+    from astropy.table import Table, vstack
     from tqdm import tqdm
 
+    stars = open_stars(args)
     notes: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
-    failures: list[str] = []
-    for curve in tqdm(stars, "stars", unit="star", delay=2, disable=len(stars) == 1):
-        notes.update(curve.notes)
-        dropped.update(curve.dropped)
-        try:
-            yield curve, analyse(curve)
-        except InputError as error:
-            failures.append(str(error) if curve.problem else f"{curve.id}: {error}")
-            yield curve, error
+
+    def batches() -> Iterator[list[LightCurve]]:
+        remaining = iter(stars)
+        while batch := list(islice(remaining, _STARS_PER_TASK if len(stars) > _FEW_STARS else 1)):
+            for curve in batch:
+                notes.update(curve.notes)
+                dropped.update(curve.dropped)
+            yield batch
+
+    workers = 1 if args.workers is None and len(stars) <= _FEW_STARS else args.workers
+    done = ordered_map(partial(_rows_of, analyse, blank), batches(), workers=workers, dask=args.dask)
+    outcomes = iter(tqdm((each for batch in done for each in batch), total=len(stars), unit="star", delay=2))
+    tables, failures = [], []
+    # Tables take far less memory than rows.
+    while block := list(islice(outcomes, _FEW_STARS)):
+        tables.append(Table([row for rows, _ in block for row in rows]))
+        failures += [failure for _, failure in block if failure]
+
     if dropped:
         warnings.warn(f"points dropped: {describe_counts(dropped)}", stacklevel=2)
     for note, count in notes.most_common(_MOST_WARNINGS):
@@ -107,39 +124,21 @@ def analyse_each(
         raise InputError(failures[0])
     if failures:
         warnings.warn(f"{len(failures)} of {len(stars)} stars failed, first {failures[0]}", stacklevel=2)
+    table = vstack(tables)
+    write_table(table, args.output)
+    if len(table) == 1 and table["status"][0] != "ok":
+        warnings.warn(f"{table['status'][0]}: {table['notes'][0].partition('; dropped')[0]}", stacklevel=2)
+    else:
+        warn_of_statuses(Counter(table["status"].tolist()), "rows")
+    if args.plot:
+        draw(analyse(stars[stars.ids[0]]), args.plot)
 
 
-def failed_status(curve: LightCurve, error: InputError) -> str:
-    """A short status for a star that raised an error. Messages about the data start with theirs."""
-    return "unreadable" if curve.problem else str(error).partition(":")[0]
-
-
-class Rows:
-    """Result rows, kept by column."""
-
-    def __init__(self) -> None:
-        self._columns: dict[str, list[Any]] = {}
-
-    def add(self, row: dict[str, Any], curve: LightCurve, message: str) -> None:
-        """Add a row, with what the user should know of it in a last column, `notes`."""
-        notes = [message, f"dropped {describe_counts(curve.dropped)}" if curve.dropped else "", *curve.notes]
-        for key, value in (row | {"notes": "; ".join(filter(None, notes))}).items():
-            # All the NaNs share one object.
-            self._columns.setdefault(key, []).append(value if value == value else math.nan)
-
-    def write(self, path: str | None) -> None:
-        """Write the table, and warn of the rows that are not "ok"."""
-        from astropy.table import Table
-
-        write_table(Table(self._columns), path)
-        statuses, notes = self._columns["status"], self._columns["notes"]
-        doubtful = Counter(status for status in statuses if status != "ok")
-        if doubtful and len(statuses) == 1:
-            warnings.warn(f"{statuses[0]}: {notes[0].partition('; dropped')[0]}", stacklevel=2)
-        elif doubtful:
-            warnings.warn(
-                f"of {len(statuses)} rows, these are not ok: {describe_counts(doubtful)}", stacklevel=2
-            )
+def warn_of_statuses(statuses: Counter[str], unit: str) -> None:
+    if doubtful := {status: count for status, count in statuses.items() if status != "ok"}:
+        warnings.warn(
+            f"of {statuses.total()} {unit}, these are not ok: {describe_counts(doubtful)}", stacklevel=2
+        )
 
 
 def draw(result: Any, path: str | None) -> None:

@@ -1,23 +1,19 @@
 """`lyrae period`: a row for each star."""
 
 import argparse
+from functools import partial
 
 from lyrae.cli import observed
-from lyrae.errors import InputError
-from lyrae.observed import PeriodResult, find_period
+from lyrae.observed import LightCurve, PeriodResult, find_period
 from lyrae.observed.periods.search import period_range
 
 add_arguments = observed.add_input_arguments
 
 
+def _blank(curve: LightCurve, status: str, message: str) -> PeriodResult:
+    return PeriodResult(curve, status, message=message)
+
+
 def run(args: argparse.Namespace) -> None:
-    searched = period_range(args.min_period, args.max_period)
-    rows = observed.Rows()
-    for curve, result in observed.analyse_each(
-        observed.open_stars(args), lambda c: find_period(c, *searched)
-    ):
-        if isinstance(result, InputError):
-            result = PeriodResult(curve, observed.failed_status(curve, result), message=str(result))
-        rows.add(result.to_row(), curve, result.message)
-    rows.write(args.output)
-    observed.draw(result, args.plot)
+    shortest, longest = period_range(args.min_period, args.max_period)
+    observed.analyse_all(args, partial(find_period, min_period=shortest, max_period=longest), _blank)

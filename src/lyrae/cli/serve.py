@@ -7,7 +7,7 @@ import sys
 import warnings
 from importlib import import_module
 
-from lyrae.cli.predict import add_model_argument
+from lyrae.cli.options import add_model_argument
 from lyrae.errors import InputError, needs_extra
 
 _SHUTDOWN_SECONDS = 1

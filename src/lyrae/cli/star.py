@@ -5,10 +5,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from lyrae.cli.paths import Input, add_output_argument, add_plot_argument
 from lyrae.curve import Curve
 from lyrae.errors import InputError
+from lyrae.files import replacing
+from lyrae.photometry.bands import BANDS
 from lyrae.request import NUMBERS
 from lyrae.star import MODE_NAMES
+from lyrae.tables import holds_arrays, write_table
 
 HELP = {
     "mass": "solar masses",
@@ -29,6 +35,9 @@ HELP = {
 }
 
 
+BANDS_HELP = f"comma-separated (default V,I), from {' '.join(BANDS)}"
+
+
 def option(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -38,15 +47,15 @@ def add_star_arguments(parser: argparse.ArgumentParser) -> None:
     for name in NUMBERS:
         star.add_argument(option(name), type=float, metavar="X", help=HELP[name])
     star.add_argument("--mode", help="F or 1O (default: F where its cycle is stable, else 1O)")
-    star.add_argument("--table", metavar="FILE", help="many stars, in columns named like these options")
+    star.add_argument(
+        "--table", type=Input, metavar="FILE", help="many stars, in columns named like these options"
+    )
     result = parser.add_argument_group("the result")
-    result.add_argument("--bands", default="V,I", help="comma-separated (default V,I)")
+    result.add_argument("--bands", default="V,I", help=BANDS_HELP)
     result.add_argument("--phases", type=int, default=1000, metavar="N", help="even phases (default 1000)")
     result.add_argument("--physical", action="store_true", help="add radial velocity, radius and temperature")
-    result.add_argument(
-        "-o", "--output", metavar="FILE", help=".csv, .ecsv, .parquet or .fits (default: print CSV)"
-    )
-    result.add_argument("--plot", metavar="FILE", help="draw the result")
+    add_output_argument(parser)
+    add_plot_argument(parser, "the curves, or a table's amplitudes against period")
 
 
 def _report(curve: Curve) -> None:
@@ -66,17 +75,23 @@ def _report(curve: Curve) -> None:
     print("\n".join(lines), file=sys.stderr)
 
 
+def _write_numbers(columns: dict[str, np.ndarray], target: Any) -> None:
+    """One star's CSV. Importing the table libraries would take longer than the rest of the command."""
+    np.savetxt(
+        target, np.rec.fromarrays(list(columns.values())), "%s", ",", header=",".join(columns), comments=""
+    )
+
+
 def _run_table(args: argparse.Namespace, compute: Callable[..., Curve], options: dict[str, Any]) -> None:
     from lyrae.curve import FEWEST_PHASES_FOR_MEANS
     from lyrae.star_table import predict_table
-    from lyrae.tables import holds_arrays, write_table
 
     if args.phases < FEWEST_PHASES_FOR_MEANS:
         raise InputError(f"a table's means and amplitudes need --phases {FEWEST_PHASES_FOR_MEANS} or more")
     curves, errors = holds_arrays(args.output), args.command == "predict"
     table = predict_table(args.table, compute, curves=curves, errors=errors, **options)
     write_table(table, args.output)
-    print(f"{sum(table['status'] == 'ok')} of {len(table)} stars have a light curve", file=sys.stderr)
+    print(f"{np.sum(table['status'] == 'ok')} of {len(table)} stars have a light curve", file=sys.stderr)
     if args.plot:
         from lyrae.plots.canvas import save
         from lyrae.plots.curves import plot_bailey
@@ -85,9 +100,6 @@ def _run_table(args: argparse.Namespace, compute: Callable[..., Curve], options:
 
 
 def run_star(args: argparse.Namespace, compute: Callable[..., Curve], **extra: Any) -> None:
-    from lyrae.tables import check_output, holds_arrays, write_table
-
-    check_output(args.output)
     options = {
         name: getattr(args, name) for name in (*NUMBERS, "mode", "bands", "phases", "physical")
     } | extra
@@ -101,6 +113,9 @@ def run_star(args: argparse.Namespace, compute: Callable[..., Curve], **extra: A
         save(curve.plot(), args.plot)
     if holds_arrays(args.output):
         write_table(curve.to_table(), args.output)
-    elif args.output or not args.plot:
-        write_table(curve.columns(), args.output)
+    elif args.output:
+        with replacing(args.output) as scratch:
+            _write_numbers(curve.columns(), scratch)
+    elif not args.plot:
+        _write_numbers(curve.columns(), sys.stdout)
     _report(curve)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from lyrae.cli.predict import add_model_argument
-from lyrae.cli.star import HELP, option
+from lyrae.cli.options import add_model_argument, add_seed_argument
+from lyrae.cli.paths import add_output_argument, add_plot_argument
+from lyrae.cli.star import BANDS_HELP, HELP, option
 from lyrae.curve import FEWEST_PHASES_FOR_MEANS
 from lyrae.errors import InputError
 from lyrae.star import Star
@@ -41,17 +42,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     population.add_argument(
         "--population", type=int, metavar="N", help="draw N pulsating stars of an old population"
     )
-    population.add_argument("--mean-feh", type=float, default=-1.5, metavar="X", help="default -1.5")
-    population.add_argument("--feh-spread", type=float, default=0.4, metavar="X", help="default 0.4")
-    population.add_argument("--seed", type=int, default=0)
+    population.add_argument(
+        "--mean-feh", type=float, default=-1.5, metavar="X", help="its mean [Fe/H] (default -1.5)"
+    )
+    population.add_argument(
+        "--feh-spread", type=float, default=0.4, metavar="X", help="the spread of its [Fe/H] (default 0.4)"
+    )
+    add_seed_argument(parser, "of the population")
     parser.add_argument("--mode", choices=("F", "1O"), help="default: whichever is stable")
-    parser.add_argument("--bands", default="V,I", help="comma-separated (default V,I)")
+    parser.add_argument("--bands", default="V,I", help=BANDS_HELP)
     parser.add_argument("--phases", type=int, default=1000, metavar="N", help="even phases (default 1000)")
     add_model_argument(parser)
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help=".parquet; .csv has no curves; .fits and .ecsv if small"
-    )
-    parser.add_argument("--plot", metavar="FILE", help="draw the library and six of its curves")
+    add_output_argument(parser, "write .parquet; .csv has no curves; .fits and .ecsv if small")
+    add_plot_argument(parser, "the library and six of its curves")
 
 
 def _stars(args: argparse.Namespace, emulator: Any, chunk: int) -> tuple[int, Iterator[dict[str, Any]]]:
@@ -67,8 +70,8 @@ def _stars(args: argparse.Namespace, emulator: Any, chunk: int) -> tuple[int, It
         return math.prod(map(len, axes.values())), on_axes(axes, chunk)
     if given:
         raise InputError(f"--population draws its own stars: leave out {option(next(iter(given)))}")
-    if not args.feh_spread >= 0 or args.seed < 0:
-        raise InputError("--feh-spread and --seed must not be negative")
+    if not args.feh_spread >= 0:
+        raise InputError("--feh-spread must not be negative")
     spread = {"feh": args.mean_feh, "feh_spread": args.feh_spread, "seed": args.seed}
     modes = [args.mode] if args.mode else emulator.metadata["modes"]
     return args.population, old_population(args.population, chunk, emulator, modes=modes, **spread)
@@ -81,10 +84,9 @@ def run(args: argparse.Namespace) -> None:
     from lyrae.emulator.model import load_emulator
     from lyrae.photometry.bands import band_names
     from lyrae.prediction import predict
-    from lyrae.tables import check_output
-    from lyrae.templates import MOST_TEMPLATES, MOST_VALUES_UNSTREAMED, VALUES_PER_CHUNK, write_library
+    from lyrae.tables import holds_arrays, write_chunks
+    from lyrae.templates import MOST_TEMPLATES, MOST_VALUES_UNSTREAMED, VALUES_PER_CHUNK
 
-    check_output(args.output)
     emulator = load_emulator(args.model)
     bands = band_names(args.bands, emulator.bands)
     if args.phases < FEWEST_PHASES_FOR_MEANS:
@@ -97,28 +99,31 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             f"FITS and ECSV libraries hold up to {MOST_VALUES_UNSTREAMED:,} values: use .parquet"
         )
-    sample, pulsating = [], 0
+    sample, pulsating, any_status = [], 0, emulator.reasons.astype(str).dtype
 
     def tables() -> Iterator[Table]:
         nonlocal pulsating
         random = np.random.default_rng(0)
         with tqdm(total=count, unit="star", delay=1) as progress:
             for stars in chunks:
-                table = predict(**stars, bands=bands, phases=args.phases, model=emulator).to_table()
-                table.remove_columns(["phase", "model_period"])
-                table.meta["phases"] = f"{args.phases} even phases from maximum light"
-                pulsating += int(np.sum(table["status"] == "ok"))
+                curve = predict(**stars, bands=bands, phases=args.phases, model=emulator)
+                summary = curve.summary()
+                del summary["model_period"]
+                pulsating += int(np.sum(curve.status == "ok"))
                 if args.plot:
-                    scalars = [name for name in table.colnames if name not in bands]
                     sample.append(
-                        Table(table.columns[tuple(scalars)], copy=False)[
-                            random.random(len(table)) < MOST_PLOTTED / count
-                        ]
+                        curve.tabulate(summary)[random.random(len(curve.status)) < MOST_PLOTTED / count]
                     )
+                table = curve.tabulate(summary | (curve.mag if holds_arrays(args.output) else {}))
+                table["status"], table["mode"] = (
+                    table["status"].astype(any_status),
+                    table["mode"].astype("U2"),
+                )
+                table.meta["phases"] = f"{args.phases} even phases from maximum light"
                 yield table
                 progress.update(len(table))
 
-    write_library(tables(), args.output)
+    write_chunks(tables(), args.output)
     print(f"{pulsating:,} of {count:,} templates have a light curve", file=sys.stderr)
     if args.plot:
         from lyrae.plots.canvas import save

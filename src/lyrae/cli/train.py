@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lyrae.cli.options import add_seed_argument
+from lyrae.cli.paths import ArchiveOutput, Input, add_plot_argument
 from lyrae.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,24 +26,22 @@ def add_grid_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", type=int, metavar="N", help="train on only the first N limit cycles' stars"
     )
-    parser.add_argument("--seed", type=int, default=0)
+    add_seed_argument(parser, "of the weights and of the held-out models")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_grid_arguments(parser)
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help="the emulator, FILE.npz"
+        "-o", "--output", type=ArchiveOutput, required=True, metavar="FILE", help="the emulator, FILE.npz"
     )
     parser.add_argument(
         "--recipe", choices=("default", "paper"), default="default", help="paper: Kumar et al. 2023"
     )
     parser.add_argument("--steps", type=int, metavar="N", help="optimiser steps, or the paper's epochs")
     parser.add_argument(
-        "--from", dest="start", metavar="FILE", help="go on from this emulator, or from 'shipped'"
+        "--from", dest="start", type=Input, metavar="FILE", help="go on from this emulator, or from 'shipped'"
     )
-    parser.add_argument(
-        "--plot", metavar="FILE", help="draw validation models, or the paper's learning curves"
-    )
+    add_plot_argument(parser, "validation models, or the paper's learning curves")
 
 
 def load_grids(args: argparse.Namespace) -> "tuple[Grid, Grid]":
@@ -49,8 +49,6 @@ def load_grids(args: argparse.Namespace) -> "tuple[Grid, Grid]":
     from lyrae.grid.storage import load_grid
     from lyrae.training.splits import first_models, hold_out, refuse_overlap
 
-    if args.seed < 0:
-        raise InputError(f"the seed must not be negative, got {args.seed}")
     grid = load_grid(args.grids)
     if args.validation:
         validation = load_grid(args.validation)
@@ -66,8 +64,6 @@ def run(args: argparse.Namespace) -> None:
     from lyrae.training.train import train
     from lyrae.training.validate import validate
 
-    if args.output.suffix != ".npz" or not args.output.parent.is_dir():
-        raise InputError(f"cannot write {args.output}: it must end in .npz, in a folder that exists")
     if args.steps is not None and args.steps < 1:
         raise InputError(f"--steps must be at least 1, got {args.steps}")
     if args.recipe == "paper" and args.start:

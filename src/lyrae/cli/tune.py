@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from lyrae.cli.paths import add_output_argument, add_plot_argument
 from lyrae.cli.train import add_grid_arguments, load_grids
 from lyrae.errors import InputError
 
@@ -18,18 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="keeps the trials, for resuming (tune.db)",
     )
-    parser.add_argument("--trials", type=int, default=100, metavar="N", help="default 100")
+    parser.add_argument("--trials", type=int, default=100, metavar="N", help="networks to try (default 100)")
     parser.add_argument("--epochs", type=int, default=1000, metavar="N", help="for each trial (default 1000)")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write every trial as a table")
-    parser.add_argument("--plot", metavar="FILE", help="draw the best trials' learning curves")
+    add_output_argument(parser, "write every trial as a table")
+    add_plot_argument(parser, "the best trials' learning curves")
 
 
 def run(args: argparse.Namespace) -> None:
     from lyrae.cli.validate import print_table
-    from lyrae.tables import check_output, write_table
+    from lyrae.tables import write_table
     from lyrae.training.tune import tune
 
-    check_output(args.output)
     if min(args.trials, args.epochs) < 1:
         raise InputError("--trials and --epochs must be at least 1")
     table, histories = tune(

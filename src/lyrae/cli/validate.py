@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from lyrae.cli.predict import add_model_argument
+from lyrae.cli.options import add_model_argument
+from lyrae.cli.paths import TableOutput, add_output_argument, add_plot_argument
 
 WORST_SHOWN = 3
 
@@ -13,9 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("grids", nargs="+", type=Path, metavar="GRID", help="folders from `lyrae grid`")
     add_model_argument(parser)
     parser.add_argument("--bands", help="comma-separated (default V,I)")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the statistics as a table")
-    parser.add_argument("--each", metavar="FILE", help="write a row for each model")
-    parser.add_argument("--plot", metavar="FILE", help="draw good, typical and worst models")
+    add_output_argument(parser, "write the statistics as a table")
+    parser.add_argument("--each", type=TableOutput, metavar="FILE", help="write a row for each model")
+    add_plot_argument(parser, "good, typical and worst models")
 
 
 def print_table(title: str, table: Any) -> None:
@@ -27,11 +28,9 @@ def run(args: argparse.Namespace) -> None:
     from lyrae.emulator.model import load_emulator
     from lyrae.grid.storage import load_grid
     from lyrae.photometry.bands import band_names
-    from lyrae.tables import check_output, write_table
+    from lyrae.tables import write_table
     from lyrae.training.validate import validate
 
-    for path in args.output, args.each:
-        check_output(path)
     emulator, grid = load_emulator(args.model), load_grid(args.grids)
     shared = [band for band in emulator.bands if band in grid.available]
     band_names([emulator.reference_band], shared)

@@ -1,9 +1,7 @@
 """A trained emulator, and its file. docs/formats.md describes the format."""
 
 import hashlib
-import json
 import os
-import zipfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -12,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lyrae.archive import ArchiveFormat
 from lyrae.emulator import screen as guard
 from lyrae.emulator.network import aligned, dense, hidden_layers, pack, pack_layer, padded
 from lyrae.emulator.trace import SKIP, trace
 from lyrae.errors import InputError
-from lyrae.files import replacing
+from lyrae.parallel import core_count
 from lyrae.photometry.bands import BANDS
 from lyrae.star import MODES, Star
 
-FORMAT, VERSION = "lyrae emulator", 1
+FORMAT = ArchiveFormat("lyrae emulator", version=1)
 SHIPPED = Path(__file__).parents[1] / "data" / "emulator.npz"
-LARGEST_FILE = 500_000_000
 # Threads pay for themselves from about this many stars each.
 STARS_PER_THREAD = 1000
 EVEN_PHASES = np.empty((0, 0))
@@ -40,7 +38,7 @@ class Screened(NamedTuple):
 
 def _in_threads(work: Callable[[slice], Any], count: int) -> list[Any]:
     """Share `count` rows among the cores. The kernels release Python's lock."""
-    threads = min(count // STARS_PER_THREAD, os.cpu_count() or 1)
+    threads = min(count // STARS_PER_THREAD, core_count())
     if threads < 2:
         return [work(slice(count))]
     with ThreadPoolExecutor(threads) as pool:
@@ -161,14 +159,7 @@ class Emulator:
         return curves
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        description = json.dumps({**self.metadata, "format": FORMAT, "version": VERSION})
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez(
-                file,
-                allow_pickle=False,
-                metadata=np.frombuffer(description.encode(), np.uint8),
-                **self.arrays,
-            )
+        FORMAT.save(path, self.metadata, self.arrays)
 
 
 def _chained(layers: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
@@ -183,22 +174,8 @@ def _read(path: Path) -> Emulator:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     name = f"{'shipped' if path == SHIPPED else path.stem} {digest[:12]}"
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > LARGEST_FILE:
-                raise InputError(f"{path} unpacks to more than {LARGEST_FILE // 10**6} MB, the limit")
-            metadata = json.loads(archive["metadata"].tobytes())
-            if metadata["format"] != FORMAT:
-                raise KeyError
-            if metadata["version"] > VERSION:
-                raise InputError(
-                    f"{path} has format {metadata['version']}; this lyrae reads up to {VERSION}: upgrade it"
-                )
-            return Emulator(metadata, {key: archive[key] for key in archive.files if key != "metadata"}, name)
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{path} is not a lyrae emulator, or it is damaged") from None
+    with FORMAT.open(path) as (metadata, arrays):
+        return Emulator(metadata, arrays, name)
 
 
 @cache

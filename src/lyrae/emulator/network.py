@@ -1,25 +1,22 @@
 """Dense neural networks in single precision, evaluated a few stars at a time in SIMD registers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lyrae import simd
-from lyrae.simd import njit
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from lyrae.compiling import entry, inner
 
 LANES = 16
 # A tile of four stars by four registers of outputs fills half of a processor's registers.
 TILE_STARS, TILE_OUTPUTS = 4, 4 * LANES
 
 
-def kernel(function: Function) -> Function:
-    # These flags allow fused and reordered arithmetic, but keep NaN meaningful.
-    fastmath = {"contract", "reassoc", "arcp", "afn", "nsz"}
-    return njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)
+# These flags allow fused and reordered arithmetic, but keep NaN meaningful.
+_FAST_MATH = {"contract", "reassoc", "arcp", "afn", "nsz"}
+kernel, subroutine = entry(fastmath=_FAST_MATH), inner(fastmath=_FAST_MATH, _nrt=False)
 
 
 def padded(count: int) -> int:
@@ -48,7 +45,7 @@ def aligned(values: np.ndarray) -> np.ndarray:
     return memory[start : start + values.size].reshape(values.shape)
 
 
-@njit(forceinline=True, _nrt=False)
+@inner(forceinline=True, _nrt=False)
 def _load_four(array: np.ndarray, start: int) -> Any:
     return (
         simd.load(array, start),
@@ -58,7 +55,7 @@ def _load_four(array: np.ndarray, start: int) -> Any:
     )
 
 
-@njit(forceinline=True, _nrt=False)
+@inner(forceinline=True, _nrt=False)
 def _add_four(totals: Any, scale: float, terms: Any) -> Any:
     return (
         simd.multiply_add(scale, terms[0], totals[0]),
@@ -68,7 +65,7 @@ def _add_four(totals: Any, scale: float, terms: Any) -> Any:
     )
 
 
-@njit(forceinline=True, _nrt=False)
+@inner(forceinline=True, _nrt=False)
 def _store_four(array: np.ndarray, start: int, totals: Any) -> None:
     simd.store(array, start, totals[0])
     simd.store(array, start + LANES, totals[1])
@@ -98,7 +95,7 @@ def dense(values: np.ndarray, weights: np.ndarray, outputs: int) -> np.ndarray:
     return result
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@inner(fastmath=True, _nrt=False)
 def _activate(values: np.ndarray, relu: bool) -> None:
     """ReLU, or the default x (1 + x / sqrt(1 + x^2)) / 2: a smooth ramp that needs no exponential."""
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)

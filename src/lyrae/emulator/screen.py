@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lyrae.emulator.network import TILE_OUTPUTS, dense, hidden_layers, kernel
+from lyrae.emulator.network import TILE_OUTPUTS, dense, hidden_layers, kernel, subroutine
 from lyrae.star import ANY_MODE, Star
 
 PARAMETERS = len(Star._fields)
@@ -55,7 +55,7 @@ def raw_features(stars: np.ndarray) -> np.ndarray:
     return features
 
 
-@kernel
+@subroutine
 def _verdict(outputs: np.ndarray, wanted: int) -> tuple[int, int]:
     """The status and the mode. Where both modes have a stable cycle, the fundamental is the default."""
     overtone_grows = outputs[PER_MODE + GROWTH] > 0

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from lyrae import simd
-from lyrae.emulator.network import LANES, dense, hidden_layers, kernel
+from lyrae.emulator.network import LANES, dense, hidden_layers, kernel, subroutine
 
 BLOCK = 32
 SKIP = -1
 
 
-@kernel
+@subroutine
 def _to_polynomials(spline: np.ndarray, nodes: int, wrapped: np.ndarray, powers: np.ndarray) -> None:
     """Fill `powers`, (4, nodes), with each interval's cubic in t from 0 to 1."""
     wrapped[0], wrapped[nodes + 1], wrapped[nodes + 2] = spline[nodes - 1], spline[0], spline[1]
@@ -27,7 +27,7 @@ def _to_polynomials(spline: np.ndarray, nodes: int, wrapped: np.ndarray, powers:
         powers[3, node] = sixth * (next_bend - bend)
 
 
-@kernel
+@subroutine
 def _brightest(powers: np.ndarray) -> float:
     """Where the magnitude is least, in nodes."""
     nodes = powers.shape[1]
@@ -43,7 +43,7 @@ def _brightest(powers: np.ndarray) -> float:
     return best
 
 
-@kernel
+@subroutine
 def _at_even_phases(powers: np.ndarray, origin: float, ramp: np.ndarray, curve: np.ndarray) -> None:
     """Each interval fills whole registers, and the next interval overwrites what spills past its end."""
     nodes, count = powers.shape[1], len(curve)
@@ -70,7 +70,7 @@ def _at_even_phases(powers: np.ndarray, origin: float, ramp: np.ndarray, curve: 
         start, cell = end, cell + 1 if cell + 1 < nodes else 0
 
 
-@kernel
+@subroutine
 def _at_phases(powers: np.ndarray, origin: float, phases: np.ndarray, curve: np.ndarray) -> None:
     nodes = powers.shape[1]
     for index, phase in enumerate(phases):

@@ -66,8 +66,6 @@ class Design:
                 raise InputError(f"the range of {name} runs backward, from {low:g} to {high:g}")
         if not 0 <= self.horizontal_branch <= 1:
             raise InputError(f"horizontal_branch is a share from 0 to 1, got {self.horizontal_branch:g}")
-        if self.seed < 0:
-            raise InputError(f"the seed must not be negative, got {self.seed}")
 
     def stars(self, count: int) -> list[Star]:
         _check_count(count)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -126,11 +127,11 @@ def _observe(source: Any, periods: dict[str, float]) -> Observed:
 
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    if not isinstance(source, Stars | LightCurve | list | tuple) and (
-        catalogue := catalogues.as_catalogue(read_table(source))
-    ):
+    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    is_table = not (is_folder or isinstance(source, Stars | LightCurve | list | tuple))
+    if is_table and (catalogue := catalogues.as_catalogue(read_table(source))):
         return catalogue
-    curves = source if isinstance(source, Stars) else read_stars(source)
+    curves = source if isinstance(source, Stars) else read_stars(source, progress=True)
     return catalogues.measure_stars(tqdm(curves, "measuring", unit="star", delay=2), periods)
 
 

@@ -29,9 +29,9 @@ from lyrae.inference.priors import Priors, log_mode_prior, measurements
 from lyrae.inference.result import FitResult, blank_row
 from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample
 from lyrae.observed import LightCurve
-from lyrae.observed.lightcurve import describe_counts
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.stars import as_light_curve
+from lyrae.parallel import one_blas_thread
 from lyrae.request import mode_code
 from lyrae.star import ANY_MODE, MODE_NAMES, MODES
 
@@ -49,6 +49,7 @@ class _Solution(NamedTuple):
     draws: Draws
 
 
+@one_blas_thread()
 def fit(
     data: Any,
     period: Any = None,
@@ -101,7 +102,7 @@ def fit(
     emulator = load_emulator(model)
     curve = usable_points(as_light_curve(data), emulator, bands)
     beliefs = Priors(emulator, measurements(given, curve.known), priors)
-    notes = [f"dropped {describe_counts(curve.dropped)}"] * bool(curve.dropped) + list(curve.notes)
+    notes = curve.remarks()
     if calibration is None and model is not None and emulator.name != load_emulator().name:
         zero_point = False
         notes.append("the model errors are those of the shipped emulator, and its zero point is not applied")

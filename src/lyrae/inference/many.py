@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import json
 import os
 import pickle
@@ -27,7 +26,6 @@ from lyrae.inference.priors import Priors, measurements
 from lyrae.inference.result import blank_row, with_units
 from lyrae.observed import LightCurve, Stars, read_stars
 from lyrae.parallel import ordered_map
-from lyrae.tables.writing import write_csv
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -47,7 +45,7 @@ def fit_row(
         options = {**options, "model": _emulator_in(options.get("model"), emulator)}
         return key, fit(curve, **options).row
     except InputError as error:
-        status, message = "unreadable" if curve.problem else str(error).partition(":")[0], str(error)
+        status, message = curve.failed_status(error), str(error)
     except (ArithmeticError, ValueError) as error:
         status, message = "failed", f"the computation failed: {error}"
     return key, blank_row(curve.id, ()) | {"status": status, "notes": message}
@@ -59,6 +57,7 @@ class Journal:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._bands: dict[str, None] = {}
+        self._widths: Counter[str] = Counter()
         self.statuses: Counter[str] = Counter()
         self.first_failure = ""
         self.fitted = 0
@@ -99,26 +98,23 @@ class Journal:
     def _count(self, row: dict[str, Any]) -> None:
         self.statuses[row["status"]] += 1
         self._bands |= dict.fromkeys(name[4:] for name in row if name.startswith("rms_"))
+        self._widths |= Counter({name: len(cell) for name, cell in row.items() if isinstance(cell, str)})
         self.fitted += bool(row["mode"])
         if not row["mode"]:
             self.first_failure = self.first_failure or f"{row['id']}: {row['notes']}"
 
-    def _blocks(self) -> Iterator[dict[str, np.ndarray]]:
+    def tables(self) -> Iterator[Table]:
+        """The rows, a block at a time."""
+        from astropy.table import Table
+
         blank = blank_row("", self._bands)
+        kinds = [
+            f"U{self._widths[name] or 1}" if empty == "" else type(empty) for name, empty in blank.items()
+        ]
         self._file.seek(0)
         while rows := [json.loads(line)[1] for line in islice(self._file, _ROWS_AT_ONCE)]:
-            yield {name: np.array([row.get(name, empty) for row in rows]) for name, empty in blank.items()}
-
-    def to_table(self) -> Table:
-        from astropy.table import Table, vstack
-
-        return with_units(vstack([Table(block) for block in self._blocks()]))
-
-    def write_csv(self, stream: IO[str]) -> None:
-        """Write the rows a block at a time."""
-        for number, block in enumerate(self._blocks()):
-            write_csv(block, text := io.StringIO())
-            stream.write(text.getvalue().partition("\n")[2] if number else text.getvalue())
+            columns = {name: [row.get(name, empty) for row in rows] for name, empty in blank.items()}
+            yield with_units(Table(columns, dtype=kinds))
 
 
 def _digest(settings: bytes, curve: LightCurve) -> str:
@@ -139,8 +135,12 @@ def open_journal(path: str | os.PathLike[str] | None) -> Iterator[Journal]:
         file.seek(0)
         if not b'["'.startswith(file.read(2)):
             raise InputError(f"{path} is not a journal of fits: move it away")
-        yield Journal(file)
-    Path(path).unlink()
+        try:
+            yield Journal(file)
+        finally:
+            if not Path(path).stat().st_size:
+                Path(path).unlink()
+    Path(path).unlink(missing_ok=True)
 
 
 def fit_many(
@@ -157,7 +157,9 @@ def fit_many(
     processes (default: one a core) or sent to the scheduler at the address `dask`. If a run with a `journal`
     file is stopped, the same call goes on from where it was.
     """
+    from astropy.table import vstack
+
     stars = sources if isinstance(sources, Stars) else read_stars(sources)
     with open_journal(journal) as rows:
         rows.fill(stars, options, workers, dask)
-        return rows.to_table()
+        return vstack(list(rows.tables()))

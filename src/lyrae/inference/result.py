@@ -1,19 +1,17 @@
-"""What `fit` returns, and its file. docs/fitting.md describes the format."""
+"""What `fit` returns, and its file. docs/formats.md describes the format."""
 
 from __future__ import annotations
 
-import json
 import math
 import os
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lyrae.archive import ArchiveFormat
 from lyrae.errors import InputError
-from lyrae.files import replacing
 from lyrae.inference.harmonics import ORDER, TERMS, VELOCITY, VELOCITY_UNIT
 from lyrae.inference.posterior import Posterior
 from lyrae.inference.summary import INFORMATION, REPORTED
@@ -25,8 +23,7 @@ if TYPE_CHECKING:
     from astropy.table import Table
     from matplotlib.figure import Figure
 
-FORMAT, VERSION = "lyrae fit", 1
-LARGEST_FILE = 500_000_000
+FORMAT = ArchiveFormat("lyrae fit", version=1)
 UNITS = {"period": "d", "mass": "solMass", "teff": "K", "ebv": "mag", "distance_modulus": "mag"}
 _POINTS = ("time", "mag", "magerr", "channel")
 _ARRAYS = ("used", "epochs", "model_series", "corrected_series")
@@ -143,14 +140,12 @@ class FitResult:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its samples and points, for `load_fit`."""
-        description = {"format": FORMAT, "version": VERSION, "row": self.row, "priors": self.priors}
+        description: dict[str, Any] = {"row": self.row, "priors": self.priors}
         description |= {"channels": self.curve.channels, "dated": bool(self.curve.dated)}
         arrays = {name: getattr(self.curve, name) for name in _POINTS}
         arrays |= {name: getattr(self, name) for name in _ARRAYS}
         arrays |= {f"samples.{name}": values for name, values in self.samples.items()}
-        metadata = np.frombuffer(json.dumps(description, default=np.generic.item).encode(), np.uint8)
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, metadata=metadata, **arrays)
+        FORMAT.save(path, description, arrays)
 
 
 def unit_of(band: str | None) -> float:
@@ -166,22 +161,13 @@ def with_units(table: Table) -> Table:
 
 def load_fit(path: str | os.PathLike[str]) -> FitResult:
     """Read a fit that `FitResult.save` or `lyrae fit --save` wrote."""
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > LARGEST_FILE:
-                raise InputError(f"{path} unpacks to more than {LARGEST_FILE // 10**6} MB, the limit")
-            saved = json.loads(archive["metadata"].tobytes())
-            if saved["format"] == FORMAT and saved["version"] > VERSION:
-                raise InputError(f"{path} is a fit in format {saved['version']}: upgrade lyrae to read it")
-            channels = tuple(Channel(*channel) for channel in saved["channels"])
-            points = {name: archive[name] for name in _POINTS}
-            curve = LightCurve(saved["row"]["id"], channels=channels, dated=saved["dated"], **points)
-            samples = {key[8:]: archive[key] for key in archive.files if key.startswith("samples.")}
-            result = FitResult(saved["row"], samples, saved["priors"], curve, *(archive[n] for n in _ARRAYS))
-            if result.corrected_series.shape != (len(channels), TERMS) or len(result.used) != len(curve):
-                raise ValueError
-            return result
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{path} is not a saved fit, or it is damaged") from None
+    with FORMAT.open(path) as (saved, arrays):
+        channels = tuple(Channel(*channel) for channel in saved["channels"])
+        points: dict[str, Any] = {name: arrays[name] for name in _POINTS}
+        curve = LightCurve(saved["row"]["id"], channels=channels, dated=saved["dated"], **points)
+        samples = {key.removeprefix("samples."): arrays[key] for key in arrays if key.startswith("samples.")}
+        fitted: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+        result = FitResult(saved["row"], samples, saved["priors"], curve, **fitted)
+        if result.corrected_series.shape != (len(channels), TERMS) or len(result.used) != len(curve):
+            raise ValueError
+        return result

@@ -118,6 +118,14 @@ class LightCurve:
             errors[(self.channel == index) & missing] = np.percentile(given, 90) if len(given) else 1e-5
         return errors
 
+    def remarks(self) -> list[str]:
+        """What was dropped and what was assumed, for a result's notes."""
+        return [f"dropped {describe_counts(self.dropped)}"] * bool(self.dropped) + list(self.notes)
+
+    def failed_status(self, error: InputError) -> str:
+        """A short status for an error in analysing this star. Messages about the data start with theirs."""
+        return "unreadable" if self.problem else str(error).partition(":")[0]
+
     def to_table(self) -> Table:
         """The points, with the columns `time`, `mag`, `magerr`, `band`, `survey` and `calibrated`."""
         from astropy.table import Table

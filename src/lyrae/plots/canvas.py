@@ -6,7 +6,6 @@ from pathlib import Path
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 
-from lyrae.errors import InputError
 from lyrae.files import replacing
 
 _COLOURS = {
@@ -30,9 +29,7 @@ def new_figure(width: float, height: float) -> Figure:
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a figure in the format of the path's ending, and close it."""
     try:
-        if Path(path).suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
-            raise InputError(f"cannot draw to {path}: use an ending such as .png, .pdf or .svg")
         with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=130)
+            figure.savefig(scratch, format=Path(path).suffix[1:], dpi=130)
     finally:
         plt.close(figure)

@@ -75,7 +75,7 @@ def _define(operation: Any, rule: Any) -> None:
     """Give Dual an operator. A plain number on either side counts as a constant."""
     rule = inlined(rule)
 
-    @overload(operation, jit_options=INLINE_OPTIONS, strict=False)
+    @overload(operation, jit_options=INLINE_OPTIONS | {"error_model": "numpy"}, strict=False)
     def choose(x: Any, y: Any) -> Any:
         x_dual, y_dual = (getattr(side, "instance_class", None) is Dual for side in (x, y))
         if x_dual and y_dual:

@@ -4,41 +4,26 @@ The system's `exp` and `log` take one number at a time, so a loop that calls the
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import types
 
-from lyrae.simd import intrinsic, njit
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from lyrae.compiling import entry, inner
+from lyrae.simd import intrinsic
 
 # These let the compiler drop terms that are zero. Reordered or fused arithmetic is a tenth faster, but rounds
 # differently when freshly compiled and when cached, so that a resumed grid would differ from an unbroken one.
 _FAST_MATH = {"nnan", "ninf", "nsz"}
 # Without reference counts and division checks, the loops over zones have no branches left.
-INLINE_OPTIONS: Any = {
-    "fastmath": _FAST_MATH,
-    "error_model": "numpy",
-    "forceinline": True,
-    "_nrt": False,
-}
+INLINE_OPTIONS: Any = {"fastmath": _FAST_MATH, "forceinline": True, "_nrt": False}
 
-
-def inlined(function: Function) -> Function:
-    """Compile a piece of a loop's body."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **INLINE_OPTIONS)(function)
-
-
-def vectorised(function: Function) -> Function:
-    """Compile a loop over zones. Fast maths assumes finite numbers, so it must not test for NaN."""
-    return njit(cache=True, fastmath=_FAST_MATH, error_model="numpy", _nrt=False)(function)
-
-
-def compiled(function: Function) -> Function:
-    """Compile control logic, with ordinary floating-point rules."""
-    return njit(cache=True, error_model="numpy", nogil=True)(function)
+# A piece of a loop's body.
+inlined = inner(**INLINE_OPTIONS)
+# A loop over zones. Fast maths assumes finite numbers, so it must not test for NaN.
+vectorised = entry(fastmath=_FAST_MATH, _nrt=False)
+# Control logic, with ordinary floating-point rules.
+compiled = entry()
 
 
 @intrinsic

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+from astropy.table import Table
 from starlette.responses import Response
 
 from lyrae.curve import Curve
@@ -34,7 +35,7 @@ def rounded(values: Any, decimals: int = 5) -> Any:
 
 def csv_download(columns: dict[str, np.ndarray], name: str) -> Response:
     text = io.StringIO()
-    write_csv(columns, text)
+    write_csv([Table(columns)], text)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(text.getvalue(), media_type="text/csv", headers=headers)
 

@@ -8,8 +8,8 @@ The evidence is Laplace's approximation about the Gauss-Newton solution.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from lyrae.compiling import entry, inner
 from lyrae.observed.periods.sample import SHAPE_MISMATCH, Sample
 from lyrae.observed.periods.shapes import SHAPES
 
@@ -20,6 +20,10 @@ _AMPLITUDE, _AMPLITUDE_SPREAD = 0.9, 0.6  # the prior, in the sample's units
 _MEAN_SPREAD = 2.0
 _POOLED_POINTS = 8  # the scatter of all channels counts as this many points in each
 _LEAST_SCATTER = 1e-4
+
+_BLOCK = 512  # points whose rows stay in the cache
+
+_loops = inner(fastmath=True, _nrt=False)
 
 
 class Refined(NamedTuple):
@@ -32,7 +36,7 @@ class Refined(NamedTuple):
     slope: np.ndarray  # of the model by angle, at each point
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@entry(fastmath=True)
 def refine(sample: Sample, frequency: float, shape: int, angle: float) -> Refined:
     """Fit the points from a rough match. A negative `shape` fits a constant instead."""
     size, channels = len(sample.time), len(sample.edges) - 1
@@ -96,18 +100,16 @@ def refine(sample: Sample, frequency: float, shape: int, angle: float) -> Refine
         fit -= np.log(noise[i]) + 0.5 * (_TAILS + 1) * np.log(1 + residual[i] ** 2 / _TAILS)
     # Student's weights overstate the information by this factor (Lange, Little and Taylor 1989).
     error = np.sqrt((_TAILS + 3) / (_TAILS + 1)) / (shared[2, 2] * 2 * np.pi * sample.span)
-    return Refined(
-        abs(frequency), error, fit, np.log(error / shared[1, 1]), residual, noise, design[own + 1].copy()
-    )
+    return Refined(abs(frequency), error, fit, np.log(error / shared[1, 1]), residual, noise, design[own + 1])
 
 
-@njit(cache=True, inline="always")
+@_loops
 def _spread(term: int, looseness: float) -> float:
     """The prior's width for one of a channel's own terms: 1, cos, sin, cos 2, ..."""
     return _MEAN_SPREAD if term == 0 else looseness * 0.5 / (5 + ((term + 1) // 2) ** 2 / 3)
 
 
-@njit(cache=True, fastmath=True)
+@_loops
 def _fill_waves(design: np.ndarray, sample: Sample, frequency: float, angle: float, order: int) -> None:
     for i, time in enumerate(sample.time):
         design[0, i], design[-1, i] = 1.0, sample.value[i]
@@ -128,7 +130,7 @@ def _fill_waves(design: np.ndarray, sample: Sample, frequency: float, angle: flo
             sin_k[i] = sin_before[i] * cosine[i] + cos_before[i] * sine[i]
 
 
-@njit(cache=True, fastmath=True)
+@_loops
 def _fill_shared(
     design: np.ndarray, sample: Sample, template: np.ndarray, solution: np.ndarray, first: int, last: int
 ) -> None:
@@ -149,21 +151,24 @@ def _fill_shared(
         drift[i] = slope[i] * time / sample.span
 
 
-@njit(cache=True, fastmath=True)
+@_loops
 def _normal_equations(
     design: np.ndarray, weight: np.ndarray, first: int, last: int, gram: np.ndarray
 ) -> None:
     """The lower triangle of the weighted products of the rows."""
-    for row in range(len(design)):
-        for column in range(row + 1):
-            total = 0.0
-            # Unsigned indices need no wrapping, which lets the loop use vector instructions.
-            for i in range(np.uint64(first), np.uint64(last)):
-                total += weight[i] * design[row, i] * design[column, i]
-            gram[row, column] = total
+    gram[:] = 0
+    for start in range(first, last, _BLOCK):
+        # Unsigned indices need no wrapping, which lets the loop use vector instructions.
+        points = range(np.uint64(start), np.uint64(min(start + _BLOCK, last)))
+        for row in range(len(design)):
+            for column in range(row + 1):
+                total = 0.0
+                for i in points:
+                    total += weight[i] * design[row, i] * design[column, i]
+                gram[row, column] += total
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@_loops
 def _eliminate(gram: np.ndarray, count: int) -> None:
     """Cholesky's factor in the first `count` columns, and the Schur complement in the rest."""
     for pivot in range(count):
@@ -175,7 +180,7 @@ def _eliminate(gram: np.ndarray, count: int) -> None:
                 gram[row, column] -= gram[row, pivot] * gram[column, pivot]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@_loops
 def _substitute(factor: np.ndarray, solution: np.ndarray, count: int) -> None:
     """Solve for the first `count` unknowns, given the rest. The factor's last row is the data's."""
     for term in range(count - 1, -1, -1):
@@ -185,7 +190,7 @@ def _substitute(factor: np.ndarray, solution: np.ndarray, count: int) -> None:
         solution[term] = total / factor[term, term]
 
 
-@njit(cache=True, fastmath=True)
+@_loops
 def _fill_residual(
     design: np.ndarray, solution: np.ndarray, first: int, last: int, residual: np.ndarray
 ) -> None:
@@ -196,7 +201,7 @@ def _fill_residual(
             residual[i] -= factor * design[term, i]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@_loops
 def _update_scatter(
     sample: Sample, residual: np.ndarray, noise: np.ndarray, inflation: float, scatter: np.ndarray
 ) -> None:

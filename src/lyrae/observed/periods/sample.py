@@ -1,11 +1,11 @@
 """A star's points in the form that the search's kernels take: all bands on one scale."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from lyrae.compiling import entry, inner
 from lyrae.observed.lightcurve import LightCurve
 
 # Typical amplitudes against V, in round numbers. They matter only for bands with a handful of points.
@@ -43,29 +43,53 @@ def make_sample(curve: LightCurve) -> Sample:
     filters = [channel.band.rpartition("_")[2] for channel in curve.channels]
     typical = np.array([_AMPLITUDE.get(name, 1.0) for name in filters])
     looseness = np.array([3.0 if name in _INFRARED else 1.0 for name in filters])
-    return _make_sample(curve.time, curve.mag, curve.filled_errors(), curve.channel, typical, looseness)
+    mag = _without_wild_points(curve)
+    return _make_sample(
+        curve.time - curve.time.mean(), mag, curve.filled_errors(), curve.channel, typical, looseness
+    )
 
 
-def condense(curve: LightCurve, shortest: float) -> LightCurve:
-    """The points that candidates are ranked on: the curve itself, unless it is crowded or very long.
+def _without_wild_points(curve: LightCurve) -> np.ndarray:
+    """The magnitudes, with those far outside the range of their channel's others pulled in."""
+    limits = np.tile([[-np.inf], [np.inf]], len(curve.channels))
+    for index in range(len(curve.channels)):
+        ordered = np.sort(curve.mag[curve.channel == index])
+        tail = (len(ordered) + 2) // 10
+        low, high = ordered[tail], ordered[-1 - tail]
+        if high > low:
+            limits[:, index] = low - (high - low), high + 0.6 * (high - low)
+    return curve.mag.clip(limits[0][curve.channel], limits[1][curve.channel])
 
-    Points within a twentieth of the shortest period are averaged, or else one night of rapid exposures
-    would outvote years of single ones. A few thousand of those are enough to tell aliases apart.
+
+def average_crowds(curve: LightCurve, shortest: float) -> LightCurve:
+    """The curve with its points within a twentieth of the shortest period averaged, if many are that close.
+
+    Else one night of rapid exposures would outvote years of single ones.
     """
-    width = shortest / 20
-    close = np.count_nonzero(curve.time[1:] - curve.time[:-1] < width / 4)
-    if close > 0.1 * len(curve):
-        moment = ((curve.time - curve.time[0]) / width).astype(np.int64) * len(curve.channels) + curve.channel
-        moments, group = np.unique(moment, return_inverse=True)
-        if 20 * len(curve.channels) <= len(moments) < 0.7 * len(curve):
-            weight = curve.filled_errors() ** -2
-            total = np.bincount(group, weight)
-            time = curve.time[0] + np.bincount(group, weight * (curve.time - curve.time[0])) / total
-            order = np.argsort(time, kind="stable")
-            mag, channel = np.bincount(group, weight * curve.mag) / total, moments % len(curve.channels)
-            curve = replace(
-                curve, time=time[order], mag=mag[order], magerr=total[order] ** -0.5, channel=channel[order]
-            )
+    width, channels = shortest / 20, len(curve.channels)
+    if np.count_nonzero(curve.time[1:] - curve.time[:-1] < width / 4) <= 0.1 * len(curve):
+        return curve
+    days = curve.time - curve.time[0]
+    moment = np.cumsum(np.diff((days / width).astype(np.int64), prepend=0) > 0)
+    group, weight = moment * channels + curve.channel, 1 / curve.filled_errors() ** 2
+    total = np.bincount(group, weight)
+    filled = np.flatnonzero(total)
+    if not 20 * channels <= len(filled) < 0.7 * len(curve):
+        return curve
+    time, mag = (np.bincount(group, weight * values)[filled] / total[filled] for values in (days, curve.mag))
+    order = np.argsort(time, kind="stable")
+    points = {
+        "time": curve.time[0] + time,
+        "mag": mag,
+        "magerr": total[filled] ** -0.5,
+        "channel": filled % channels,
+    }
+    averaged: dict[str, Any] = {name: values[order] for name, values in points.items()}
+    return replace(curve, **averaged)
+
+
+def thin(curve: LightCurve) -> LightCurve:
+    """The curve itself, or a few thousand of its points, which are enough to tell aliases apart."""
     if len(curve) < 2 * _RANKING_POINTS:
         return curve
     # Crowded nights lose the most. The choice is random, since a regular step would make aliases.
@@ -75,7 +99,7 @@ def condense(curve: LightCurve, shortest: float) -> LightCurve:
     return curve.select(np.random.default_rng(0).random(len(curve)) < chance)
 
 
-@njit(cache=True)
+@entry()
 def _make_sample(
     time: np.ndarray,
     mag: np.ndarray,
@@ -88,18 +112,19 @@ def _make_sample(
     edges = np.zeros(channels + 1, np.intp)
     for i in range(size):
         edges[channel[i] + 1] += 1
-    edges = np.cumsum(edges)
-    place, filled, centre = np.empty(size, np.intp), edges.copy(), time.mean()
+    place, filled = np.empty(size, np.intp), np.empty(channels, np.intp)
+    for c in range(channels):
+        filled[c] = edges[c]
+        edges[c + 1] += edges[c]
     days, value, variance, weight = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     for i in range(size):
         place[i] = filled[channel[i]]
         filled[channel[i]] += 1
-        days[place[i]], value[place[i]], variance[place[i]] = time[i] - centre, mag[i], error[i] ** 2
+        days[place[i]], value[place[i]], variance[place[i]] = time[i], mag[i], error[i] ** 2
 
     signal, pooled = np.empty(channels), 1e-30
     for c in range(channels):
         rows = slice(edges[c], edges[c + 1])
-        _pull_in_wild_points(value[rows])
         signal[c] = _intrinsic_variance(value[rows], variance[rows])
         pooled += (edges[c + 1] - edges[c] - 1) * signal[c] / typical[c] ** 2 / max(size - channels, 1)
 
@@ -120,12 +145,14 @@ def _make_sample(
 
     neighbours, run_start, run_visits, runs = np.empty(size), np.empty(size), np.zeros(size), 0
     _count_neighbours(time, neighbours)
+    visits = 0.0
     for i in range(size):
         if runs == 0 or time[i] > run_start[runs - 1] + _RUN:
             run_start[runs] = time[i]
             runs += 1
         run_visits[runs - 1] += 1 / neighbours[i]
-    span, visits = time[-1] - time[0], run_visits.sum()
+        visits += 1 / neighbours[i]
+    span = time[-1] - time[0]
     return Sample(
         days,
         value,
@@ -141,18 +168,7 @@ def _make_sample(
     )
 
 
-@njit(cache=True)
-def _pull_in_wild_points(mag: np.ndarray) -> None:
-    """Limit points that lie far outside the range of the rest, in place."""
-    ordered = np.sort(mag)
-    tail = (len(mag) + 2) // 10
-    low, high = ordered[tail], ordered[len(mag) - 1 - tail]
-    if high > low:
-        for i in range(len(mag)):
-            mag[i] = min(max(mag[i], low - (high - low)), high + 0.6 * (high - low))
-
-
-@njit(cache=True)
+@inner(_nrt=False)
 def _intrinsic_variance(mag: np.ndarray, variance: np.ndarray) -> float:
     """The variance of the magnitudes, less that of the noise."""
     spread = mag.var()
@@ -167,7 +183,7 @@ def _intrinsic_variance(mag: np.ndarray, variance: np.ndarray) -> float:
     return max(observed - noise / total, 0.3 * observed)
 
 
-@njit(cache=True)
+@inner(_nrt=False)
 def _count_neighbours(time: np.ndarray, count: np.ndarray) -> None:
     """For each of the sorted times, how many share its visit, itself included."""
     low = high = 0

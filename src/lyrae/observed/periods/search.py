@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +12,7 @@ from lyrae.errors import InputError
 from lyrae.observed.lightcurve import LightCurve, in_days
 from lyrae.observed.readers.stars import as_light_curve
 from lyrae.observed.residuals import LEAST_EXPLAINED
+from lyrae.parallel import one_blas_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,6 +81,12 @@ class PeriodResult:
             row[f"alias{number}_score"] = alias.score if alias else math.nan
         return row | {"points": len(self.curve), "dropped": sum(self.curve.dropped.values())}
 
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [self.to_row()]
+
+    def messages(self) -> list[str]:
+        return [self.message]
+
     def plot(self) -> Figure:
         """Draw the periodogram and the folded points."""
         from lyrae.plots.observed import plot_period
@@ -91,6 +94,7 @@ class PeriodResult:
         return plot_period(self)
 
 
+@one_blas_thread()
 def find_period(data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_PERIOD) -> PeriodResult:
     """Find the period of one star from all its bands together.
 
@@ -116,33 +120,19 @@ def find_period(data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_P
             curve, "no variability", message="the magnitudes do not change", searched=searched
         )
 
-    with _explaining_a_wait(first_call=not candidates.rank.signatures):
-        points = sample.make_sample(curve)
-        # The screen always covers the RR Lyrae range and all longer periods, so that a narrow search
-        # cannot pass off an alias as the period.
-        step, power = screen.periodogram(points, 1 / min(shortest, MIN_PERIOD))
-        condensed = sample.condense(curve, min(shortest, MIN_PERIOD))
-        few = points if condensed is curve else sample.make_sample(condensed)
-        ranking = candidates.rank(few, power, step, 1 / longest, 1 / shortest)
+    # The screen always covers the RR Lyrae range and all longer periods, so that a narrow search cannot
+    # pass off an alias as the period.
+    screened = min(shortest, MIN_PERIOD)
+    averaged = sample.average_crowds(curve, screened)
+    points, thinned = sample.make_sample(averaged), sample.thin(averaged)
+    step, power = screen.periodogram(points, 1 / screened)
+    few = points if thinned is averaged else sample.make_sample(thinned)
+    ranking = candidates.rank(few, power, step, 1 / longest, 1 / shortest)
     if few is not points:
         candidates.polish(points, ranking)
     return _judge(
         PeriodResult(curve, "ok", searched=searched, _step=step, _power=power), ranking, points.span
     )
-
-
-@contextmanager
-def _explaining_a_wait(first_call: bool) -> Iterator[None]:
-    if not first_call:
-        yield
-        return
-    message = "compiling the period search, which is done once after installing"
-    timer = threading.Timer(4, print, [message], {"file": sys.stderr})
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
 
 
 def period_range(min_period: Any, max_period: Any) -> tuple[float, float]:
@@ -176,8 +166,7 @@ def _under_one_cycle(span: float, period: float) -> InputError:
 def _candidates(ranking: Ranking, span: float) -> list[Candidate]:
     """Distinct candidates, best first, whose probabilities leave room for there being no period."""
     found: list[tuple[float, float, float]] = []
-    columns = ranking.frequency.tolist(), ranking.error.tolist(), ranking.log_odds.tolist()
-    for frequency, error, score in zip(*columns, strict=True):
+    for frequency, error, score in zip(ranking.frequency, ranking.error, ranking.log_odds, strict=True):
         if all(abs(frequency - other) * span > 0.2 for other, _, _ in found):
             found.append((frequency, error, score))
     if ranking.doubled > -math.inf:

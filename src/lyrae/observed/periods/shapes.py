@@ -4,8 +4,8 @@ A sinusoid cannot tell a period from its aliases in sparse data. A slow fall and
 """
 
 import numpy as np
-from numba import njit
 
+from lyrae.compiling import entry, inner
 from lyrae.observed.periods.sample import Sample
 
 # Rounded sine-series shapes that span the sequence in Table 6 of Kumar et al. (2023), then an RRc and
@@ -33,6 +33,9 @@ SHAPES = np.array(
     ]
 )
 
+# The columns of a match. Its score is a rough log posterior.
+SCORE, FREQUENCY, SHAPE, ANGLE = range(4)
+
 _ORDER = 5
 _SHIFTS = 48
 _TURN = 4096
@@ -53,7 +56,7 @@ def _tabulate(power: int) -> np.ndarray:
 _CURVE, _SQUARE = _tabulate(1), _tabulate(2)
 
 
-@njit(cache=True)
+@entry()
 def log_prior(shape: int, frequency: float, lowest: float, highest: float) -> float:
     """The log of the relative prior density of a shape at a frequency."""
     if not lowest <= frequency <= highest:
@@ -62,17 +65,20 @@ def log_prior(shape: int, frequency: float, lowest: float, highest: float) -> fl
     return np.log(_PRIOR_FLOOR + np.exp(-0.5 * distance**2))
 
 
-@njit(cache=True)
+@entry()
 def match_shapes(sample: Sample, frequencies: np.ndarray, lowest: float, highest: float) -> np.ndarray:
-    """For each frequency, a row of: a rough log posterior, the frequency, the best shape and its angle."""
-    weight, value = sample.weight.astype(np.float32), sample.value.astype(np.float32)
-    total = np.sum(sample.weight * sample.value**2)
-    waves = np.empty((4, len(value)), np.float32)
+    """For each frequency, the match of the best shape."""
+    waves = np.empty((6, len(sample.time)), np.float32)
+    weight, value, total = waves[4], waves[5], 0.0
+    for i in range(len(value)):
+        weight[i], value[i] = sample.weight[i], sample.value[i]
+        total += sample.weight[i] * sample.value[i] ** 2
     sums = np.empty((3, 4 * _ORDER + 1), np.float32)
     trials = np.empty((3, len(SHAPES) * _SHIFTS), np.float32)
-    matches = np.full((len(frequencies), 4), -np.inf)
+    matches = np.empty((len(frequencies), 4))
     for row, frequency in enumerate(frequencies):
-        explained = _explained(sample, weight, value, frequency, waves, sums, trials)
+        _explain(sample.time, sample.edges, weight, value, frequency, waves, sums, trials)
+        explained = trials[0]
         for shape in range(len(SHAPES)):
             best = shape * _SHIFTS
             for trial in range(best + 1, best + _SHIFTS):
@@ -80,24 +86,24 @@ def match_shapes(sample: Sample, frequencies: np.ndarray, lowest: float, highest
                     best = trial
             score = -0.5 * sample.visits * np.log(max(1 - explained[best] / total, 1e-3))
             score += log_prior(shape, frequency, lowest, highest)
-            if score > matches[row, 0]:
-                matches[row, 0], matches[row, 1], matches[row, 2] = score, frequency, shape
-                matches[row, 3] = 2 * np.pi * (best % _SHIFTS) / _SHIFTS
+            if shape == 0 or score > matches[row, SCORE]:
+                matches[row, SCORE], matches[row, FREQUENCY], matches[row, SHAPE] = score, frequency, shape
+                matches[row, ANGLE] = 2 * np.pi * (best % _SHIFTS) / _SHIFTS
     return matches
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _explained(
-    sample: Sample,
+@inner(fastmath=True, _nrt=False)
+def _explain(
+    time: np.ndarray,
+    edges: np.ndarray,
     weight: np.ndarray,
     value: np.ndarray,
     frequency: float,
     waves: np.ndarray,
     sums: np.ndarray,
     trials: np.ndarray,
-) -> np.ndarray:
-    """The weighted sum of squares that each shifted shape explains, with a free mean in each channel."""
-    time = sample.time
+) -> None:
+    """Fill `trials[0]` with the sum of squares that each shifted shape explains beyond the means."""
     for i in range(len(time)):
         step = np.uint64(np.int64(np.floor(frequency * _TURN * time[i])) & (_TURN - 1))
         waves[0, i], waves[1, i] = _COSINE[step], _SINE[step]
@@ -105,8 +111,8 @@ def _explained(
     overlap, norm, mean = trials[0], trials[1], trials[2]
     sums[:] = 0
     norm[:] = 0
-    for c in range(len(sample.edges) - 1):
-        _harmonic_sums(waves, weight, value, sample.edges[c], sample.edges[c + 1], in_channel, with_value)
+    for c in range(len(edges) - 1):
+        _harmonic_sums(waves, weight, value, edges[c], edges[c + 1], in_channel, with_value)
         for term in range(len(in_channel)):
             with_weight[term] += in_channel[term]
         _combine(_CURVE, in_channel, mean)
@@ -120,10 +126,9 @@ def _explained(
     for trial in range(len(norm)):
         upright = max(overlap[trial], np.float32(0))
         overlap[trial] = upright * upright / (norm[trial] + mean[trial] + ridge)
-    return overlap
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@inner(fastmath=True, _nrt=False, forceinline=True)
 def _harmonic_sums(
     waves: np.ndarray,
     weight: np.ndarray,
@@ -156,7 +161,7 @@ def _harmonic_sums(
         with_value[2 * k] += value_sin_sum
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@inner(fastmath=True, _nrt=False, forceinline=True)
 def _combine(table: np.ndarray, sums: np.ndarray, result: np.ndarray) -> None:
     for trial in range(table.shape[1]):
         result[trial] = 0

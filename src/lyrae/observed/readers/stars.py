@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lyrae.errors import InputError
+from lyrae.files import files_in
 from lyrae.observed.lightcurve import LightCurve
 from lyrae.observed.readers.assemble import assemble
 from lyrae.observed.readers.options import ReadOptions
@@ -28,7 +29,11 @@ class Stars:
     """
 
     def __init__(self, sources: Any, options: ReadOptions, one_star: bool, id: Any, progress: bool) -> None:
-        self._sources = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
+        self._sources: list[Any] = [
+            source
+            for given in (sources if isinstance(sources, list | tuple | Iterator) else [sources])
+            for source in (files_in(given) if isinstance(given, str | os.PathLike) else [given])
+        ]
         if not self._sources:
             raise InputError("no files or tables were given")
         self._options = options
@@ -134,7 +139,7 @@ class Stars:
 def read_stars(
     sources: Any, *, one_star: bool = False, id: Any = None, progress: bool = False, **options: Any
 ) -> Stars:
-    """Read any number of stars from a path, a table, or a list of them.
+    """Read any number of stars from a file, a folder, a table, or a list of them.
 
     Each source is its own star unless it has an id column. Sources whose ids or file names match are
     joined, `one_star` joins everything, and `id` takes one. Memory does not grow with the number of
@@ -158,10 +163,12 @@ def read(source: Any, *, id: Any = None, **options: Any) -> LightCurve:
 
     Whatever had to be assumed is given as a warning, and kept in the result's `notes`.
     """
-    stars = read_stars(source, one_star=True, id=id, **options)
-    if several := stars.sharing_a_source():
+    # A folder's files are seldom all one star's.
+    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    stars = read_stars(source, one_star=not is_folder, id=id, **options)
+    if several := stars.ids if len(stars) > 1 else stars.sharing_a_source():
         raise InputError(
-            f"the table holds {len(several)} stars ({_some(several)}): choose one with id, "
+            f"there are {len(several)} stars ({_some(several)}): choose one with id, "
             "or loop over lyrae.observed.read_stars"
         )
     curve = stars[stars.ids[0]]

@@ -15,6 +15,7 @@ from lyrae.observed.series.metallicity import photometric_feh
 from lyrae.observed.series.parameters import Convention, check_form, describe, fine_waves, measure_curves
 from lyrae.observed.series.regression import GAPPY, Series, fit_series, highest_order, widest_gap
 from lyrae.observed.series.results import BandFit, FourierResult
+from lyrae.parallel import one_blas_thread
 
 MIN_POINTS = 7
 _UNCOVERED = 0.5  # of a cycle
@@ -22,6 +23,7 @@ _SECOND_PEAK = 0.25  # of the amplitude; the bump before an RRab's minimum is we
 _SIGNIFICANT = 3.0  # log odds
 
 
+@one_blas_thread()
 def fourier(
     data: Any,
     period: Any = None,

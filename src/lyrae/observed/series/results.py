@@ -139,6 +139,10 @@ class FourierResult(Mapping[str, BandFit]):
         """A flat dict for each band: the rows of `lyrae fourier`."""
         return [{"id": self.id} | fit.to_row(self.requested_order) for fit in self.bands.values()]
 
+    def messages(self) -> list[str]:
+        """What explains the status of each of `to_rows`."""
+        return [fit.message for fit in self.bands.values()]
+
     def to_table(self) -> Table:
         """A row for each star and band."""
         from astropy.table import Table

@@ -12,7 +12,6 @@ import lyrae
 from lyrae.errors import InputError
 from lyrae.inference import FitResult
 from lyrae.observed import LightCurve
-from lyrae.observed.lightcurve import describe_counts
 from lyrae.plots.canvas import band_colour, save
 from lyrae.tables import write_table
 from lyrae.web.views import plain, rounded
@@ -43,11 +42,7 @@ def run(
     space.report("finding the period and fitting (the first fit after installing also compiles)", 0.2)
     fit = lyrae.fit(curve, **known, **search, model=space.emulator)
     space.report("drawing", 0.7)
-    notes = [
-        fit.notes,
-        f"points dropped: {describe_counts(curve.dropped)}" if curve.dropped else "",
-        f"{len(paths)} files were joined as one star" if len(paths) > 1 else "",
-    ]
+    notes = [fit.notes, f"{len(paths)} files were joined as one star" if len(paths) > 1 else ""]
     row = fit.to_row() | {"notes": "; ".join(filter(None, notes))}
     table = fit.to_table()
     table["notes"] = [row["notes"]]

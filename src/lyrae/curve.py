@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lyrae.errors import InputError
-from lyrae.star import Star, feh_of
+from lyrae.star import MODE_NAMES, Star, feh_of
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -22,7 +22,7 @@ FEWEST_PHASES_FOR_MEANS = 50
 _UNITS = {"radial_velocity": "km/s", "radius": "solRad", "temperature": "K", "time": "d", "period": "d"}
 
 
-@dataclass
+@dataclass(repr=False)
 class Curve:
     """What `predict` and `simulate` return. For an array of stars, every field has their shape in front.
 
@@ -46,11 +46,11 @@ class Curve:
     status: Any
     mode: Any
     model_period: Any
-    parameters: np.ndarray = field(repr=False)
+    parameters: np.ndarray
     source: str
-    covers_cycle: bool = field(repr=False)
+    covers_cycle: bool
     error: dict[str, Any] = field(default_factory=dict)
-    alpha_fe: Any = field(default=None, repr=False)
+    alpha_fe: Any = None
     time: np.ndarray | None = None
     mag_low: dict[str, np.ndarray] | None = None
     mag_high: dict[str, np.ndarray] | None = None
@@ -58,6 +58,23 @@ class Curve:
     radius: np.ndarray | None = None
     temperature: np.ndarray | None = None
     diagnostics: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        if np.ndim(self.status):
+            counts = f"{np.sum(self.status == 'ok'):,} of {np.size(self.status):,} stars have a light curve"
+            return f"{counts} in {', '.join(self.mag)}, at {self.phase.shape[-1]:,} phases ({self.source})"
+        summary = self.summary()
+        lines = [
+            f"limit cycle in the {MODE_NAMES[self.mode]}, period {self.model_period:.5f} d ({self.source})"
+        ]
+        for values in filter(None, (self.star, self.diagnostics)):
+            lines.append(", ".join(f"{name} {value:.5g}" for name, value in values.items()))
+        for band in self.mag:
+            if figures := [name for name in ("mean", "amplitude", "error") if f"{name}_{band}" in summary]:
+                lines.append(
+                    f"{band}: " + ", ".join(f"{name} {summary[f'{name}_{band}']:.3f}" for name in figures)
+                )
+        return "\n  ".join(lines)
 
     def set_physical(self, velocity: np.ndarray, radius: np.ndarray, teff: np.ndarray) -> None:
         self.radial_velocity, self.radius, self.temperature = -velocity / PROJECTION_FACTOR, radius, teff
@@ -76,6 +93,8 @@ class Curve:
     def _whole_cycle(self, band: str) -> np.ndarray:
         if not self.covers_cycle or self.phase.shape[-1] < FEWEST_PHASES_FOR_MEANS:
             raise InputError(f"means and amplitudes need {FEWEST_PHASES_FOR_MEANS} or more even phases")
+        if band not in self.mag:
+            raise InputError(f"the curve has {', '.join(self.mag)}, and not {band!r}: ask for it in `bands`")
         return self.mag[band]
 
     def mean(self, band: str) -> Any:

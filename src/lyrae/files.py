@@ -25,6 +25,18 @@ def check_writable(path: FilePath, endings: Collection[str] = ()) -> None:
 
 
 @contextmanager
+def writing(path: FilePath) -> Iterator[None]:
+    """Name `path` in the error of a failed write. Libraries name no file, or our scratch one."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and Path(path).name not in str(error.filename):
+            raise
+        cause = os.strerror(error.errno) if error.errno else f"the disk may be full ({error})"
+        raise OSError(error.errno, f"cannot be written: {cause}", str(path)) from None
+
+
+@contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a hidden scratch path, which takes the place of `path` on success."""
     check_writable(path)
@@ -34,12 +46,9 @@ def replacing(path: FilePath) -> Iterator[Path]:
         abandoned.unlink(missing_ok=True)
     scratch = target.with_name(f".{target.name}.partial-{os.getpid()}")
     try:
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        if error.errno is None or error.filename not in (None, str(scratch)):
-            raise
-        raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        with writing(path):
+            yield scratch
+            scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -61,7 +61,7 @@ def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
     try:
         yield pool, workers
     except BrokenProcessPool:
-        raise OSError("a worker process died; run the command again to resume") from None
+        raise InputError("a worker process died; run the command again to resume") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -84,7 +84,7 @@ def ordered_map(
     *,
     workers: int | None = None,
     dask: str | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `function(task)` in the tasks' order, holding only a few at a time.
 
     It uses `workers` local processes (default: every core), or the Dask scheduler at the address `dask`.

@@ -132,7 +132,7 @@ def _screen(emulator: Emulator, request: Request) -> tuple[np.ndarray, Screened]
     if request.period is None:
         return request.stars, emulator.screen(request.stars, request.modes)
     trials = []
-    for code in range(len(MODES)):
+    for code in range(len(MODES) if np.any(request.modes == ANY_MODE) else 1):
         modes = np.where(request.modes == ANY_MODE, code, request.modes).astype(np.int8)
         stars = request.stars
         if request.missing is not None:
@@ -143,7 +143,7 @@ def _screen(emulator: Emulator, request: Request) -> tuple[np.ndarray, Screened]
             miss = np.abs(np.log(screened.period / request.period))
         trials.append((stars, screened, np.where(screened.status == OK, miss, np.inf)))
     # The period chooses the mode: the overtone, if its period is clearly the closer or it alone is stable.
-    (stars, fundamental, miss), (other_stars, overtone, other_miss) = trials
+    (stars, fundamental, miss), (other_stars, overtone, other_miss) = trials[0], trials[-1]
     switch = other_miss + 1e-3 < miss
     chosen = [
         np.where(switch, second.T, first.T).T.copy()

@@ -1,6 +1,7 @@
 """`lyrae.simulate`: light curves from the hydrodynamic solver."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from lyrae.constants import DAY
 from lyrae.curve import PHYSICAL, Curve
 from lyrae.errors import DomainError
+from lyrae.parallel import core_count, one_blas_thread
 from lyrae.photometry.bands import band_names
 from lyrae.photometry.bolometric import effective_temperature, magnitudes
 from lyrae.pulsation.envelope import SolverError
@@ -135,6 +137,7 @@ def _series(solved: _Solved, bands: tuple[str, ...], phase: np.ndarray) -> list[
     return [np.interp(phase, sampled, found[name], period=1) for name in (*bands, *PHYSICAL)]
 
 
+@one_blas_thread()
 def simulate(
     *,
     mode: Any = None,
@@ -166,7 +169,8 @@ def simulate(
     series = np.full((len(bands) + len(PHYSICAL), count, len(phase)), np.nan)
     numbers = np.full((1 + len(_DIAGNOSTICS), count), np.nan)
     status, modes, stars = np.full(count, "ok", object), np.full(count, "", object), request.stars.copy()
-    for row in tqdm(range(count), unit="star", delay=2, disable=not shape):
+
+    def fill(row: int) -> None:
         period = None if request.period is None else float(request.period[row])
         try:
             solved = _solve_row(
@@ -179,11 +183,18 @@ def simulate(
             if not shape:
                 raise DomainError(str(error)) from None
             status[row] = getattr(error, "status", str(error))
-            continue
+            return
         linear, result = solved.model.linear_modes.values(), solved.result
         stars[row], modes[row] = solved.star, solved.mode
         periods, growths = [each.period / DAY for each in linear], [each.growth for each in linear]
         numbers[:, row] = result.period, *periods, *growths, result.multiplier, result.cycles
+
+    if count == 1:
+        fill(0)
+    else:
+        # The solver's kernels release Python's lock.
+        with ThreadPoolExecutor(core_count()) as pool:
+            list(tqdm(pool.map(fill, range(count)), total=count, unit="star", delay=2))
 
     def shaped(values: np.ndarray) -> Any:
         return values.reshape(shape + values.shape[1:])[()]

@@ -1,5 +1,7 @@
 """Predicting for a table of stars, with every row accounted for."""
 
+import difflib
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +12,22 @@ from tqdm import tqdm
 from lyrae.curve import Curve
 from lyrae.errors import InputError
 from lyrae.request import ERRORS, NUMBERS, UNITS, check_size, mode_code
+from lyrae.star import CONVECTION
 from lyrae.tables import find_column, read_table, text_column
-from lyrae.tables.columns import convert, list_columns, to_numbers, unit_of
+from lyrae.tables.columns import convert, list_columns, plain_name, to_numbers, unit_of
 
 _OTHER_NAMES = {
     "mass": ("M",),
     "logl": ("log L/Lsun",),
     "feh": ("[Fe/H]", "Fe/H"),
     "period": ("P",),
+    "y": ("helium",),
+    "eddy_viscosity": ("alfam", "RSP_alfam"),
+    "radiative_cooling": ("gammar", "RSP_gammar"),
+    "mixing_length": ("alfa", "RSP_alfa"),
+    "turbulent_pressure": ("alfap", "RSP_alfap"),
+    "turbulent_flux": ("alfat", "RSP_alfat"),
+    "convective_flux": ("alfac", "RSP_alfac"),
     **{f"{name}_err": (f"e_{name}",) for name in ("logl", "teff", "z", "feh")},
     "mass_err": ("e_mass", "e_M"),
 }
@@ -28,6 +38,7 @@ VALUES_PER_CHUNK = 2_000_000
 def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The columns among `names` that a table has, with NaN for blanks, and each row's fault or ""."""
     found = {name: find_column(table, name, *_OTHER_NAMES.get(name, ())) for name in names}
+    _refuse_misspellings(table, found)
     columns, faults = {}, np.full(len(table), "", object)
     for name, column in found.items():
         if column is not None:
@@ -38,6 +49,14 @@ def read_stars(table: Table, names: tuple[str, ...] = NUMBERS) -> tuple[dict[str
             columns[name] = convert(values, unit, UNITS.get(name), f"column {column!r}")
             faults[np.flatnonzero(unreadable)[faults[unreadable] == ""]] = f"{name} is not a number"
     return columns, faults
+
+
+def _refuse_misspellings(table: Table, found: dict[str, str | None]) -> None:
+    """A misspelt convection setting would silently get its default."""
+    others = {plain_name(column): column for column in table.colnames if column not in found.values()}
+    for name in (name for name in CONVECTION if found.get(name, "") is None):
+        for near in difflib.get_close_matches(plain_name(name), others, cutoff=0.9):
+            raise InputError(f"is column {others[near]!r} meant to be {name!r}? If not, give it another name")
 
 
 def _groups(columns: dict[str, np.ndarray], usable: np.ndarray) -> list[np.ndarray]:
@@ -73,6 +92,8 @@ def predict_table(
             f"the table needs rows with mass, logl, teff, and z or feh; its columns are {list_columns(table)}"
         )
     for name in columns.keys() & options.keys():
+        if not np.isnan(columns[name]).any():
+            warnings.warn(f"the option {name} is not used, since every row has its own", stacklevel=2)
         columns[name][np.isnan(columns[name])] = options.pop(name)
     modes = np.full(len(table), options.pop("mode", ""), object)
     if mode_column := find_column(table, "mode"):

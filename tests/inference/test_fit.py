@@ -236,3 +236,13 @@ def test_real_stars(shared_data):
     with warnings.catch_warnings(action="ignore"):
         blazhko = lyrae.read(folder / "space" / "t_men_light_curve.txt", band="TESS", flux=True)
     assert lyrae.fit(blazhko).status == "modulated"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_doubtful_real_stars_are_not_ok(shared_data):
+    observations = shared_data / "observations"
+    few_nights = lyrae.fit(observations / "user_downloads/aavso/x_ari_aavso.txt", 0.65117288)
+    assert few_nights.status == "ambiguous period"
+    # Sesar et al. (2010) list it as an RRab.
+    lopsided = lyrae.fit(observations / "sdss_s82/table1/1452363.dat")
+    assert lopsided.mode == "F" or lopsided.status == "ambiguous mode"

@@ -5,7 +5,7 @@ from astropy.table import Table, vstack
 import lyrae
 from lyrae import InputError
 from lyrae.inference import compare
-from lyrae.inference.catalogues import as_catalogue, feh_from_shape
+from lyrae.inference.catalogues import as_catalogue, feh_from_shape, place_and_dust
 from lyrae.inference.comparison import differences
 from lyrae.observed import measure_curves
 from lyrae.tables import read_table
@@ -132,3 +132,20 @@ def test_real_catalogues_give_published_values(shared_data):
     assert [lmc.values["I", name][row] for name in ("phi21", "phi31")] == pytest.approx(
         [2.589, 5.471], abs=0.001
     )
+
+
+def test_a_star_counts_once_however_often_its_row_is_there():
+    rows = Table({"id": list("abcd"), "distance_modulus": [15.0, 15.1, 14.9, 15.05]})
+    rows["distance_modulus_err"], rows["distance_modulus_sys"] = 0.1, 0.05
+    once, twice = lyrae.distance(rows), lyrae.distance(rows[[0, 1, 2, 3] * 2])
+    assert (twice.stars, twice.unusable, twice.stat_err) == (4, 0, once.stat_err)
+    rows["id"][3] = "a"
+    with pytest.warns(UserWarning, match="'a' repeat"):
+        assert lyrae.distance(rows).stars == 4
+
+
+def test_sexagesimal_positions_may_be_blank_but_not_garbled():
+    found = place_and_dust(Table({"RA": ["05:30:00", ""], "Decl": ["-69:30:00", ""]}))
+    assert [*found["ra"], *found["dec"]] == pytest.approx([82.5, np.nan, -69.5, np.nan], nan_ok=True)
+    with pytest.raises(lyrae.InputError, match="angles such as"):
+        place_and_dust(Table({"RA": ["05:30:00", "see note"], "Decl": ["-69:30:00", "0"]}))

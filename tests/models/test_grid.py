@@ -72,11 +72,47 @@ def test_a_killed_run_resumes_to_the_same_models(run, tmp_path):
         time.sleep(0.02)
     process.send_signal(signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL
-    assert len(load_grid(tmp_path / "killed")) < 820
+    with pytest.warns(UserWarning, match="unfinished, with .* of its 410 stars"):
+        load_grid(tmp_path / "killed")
     run("grid", tmp_path / "killed", *options, 1)
     run("grid", tmp_path / "whole", *QUICK, "-n", 30, "--workers", 1)
     run("grid", tmp_path / "whole", *options, 1)
     assert_same_models(load_grid(tmp_path / "killed"), load_grid(tmp_path / "whole"))
+
+
+def test_an_interrupted_run_keeps_every_finished_star(run, tmp_path, monkeypatch):
+    solve, solved = runner.solve_star, []
+
+    def stopping(task):
+        solved.append(task[0])
+        if len(solved) == 4:
+            raise KeyboardInterrupt
+        return solve(task)
+
+    options = "-n", 5, "--teff", 6500, 7100, "--feh", -2, -1, "--workers", 1
+    run("grid", tmp_path / "whole", *options)
+    monkeypatch.setattr(runner, "solve_star", stopping)
+    run("grid", tmp_path / "stopped", *options, status=130)
+    run("grid", tmp_path / "stopped", *options)
+    assert solved == [0, 1, 2, 3, 3, 4]
+    whole = load_grid(tmp_path / "whole")
+    assert_same_models(load_grid(tmp_path / "stopped"), whole)
+    assert np.isfinite(whole["period"][:6]).any() and np.all((whole["z"] > 2e-4) & (whole["z"] < 2.1e-3))
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("0.65,50,6600,0.001,0.5,curve.csv", "data row 1: logl = 50 is outside"),
+        ("0.65,1.7,6600,0.001,0.5,", "data row 1: it has no light curve"),
+        ("0.65,1.7,6600,0.001,0.5,curve.csv", "curve.csv: a cycle needs 20 points"),
+    ],
+)
+def test_a_bad_model_is_not_imported(run, tmp_path, row, cause):
+    (tmp_path / "curve.csv").write_text("phase,V\n0,0.1\n0.5,0.9\n")
+    (tmp_path / "models.csv").write_text(f"mass,logl,teff,z,period,file\n{row}\n")
+    assert cause in run("grid", tmp_path / "grid", "--import", tmp_path / "models.csv", status=2).err
+    assert not (tmp_path / "grid").exists()
 
 
 def test_losing_a_dask_worker_loses_and_doubles_nothing(run, tmp_path):
@@ -87,7 +123,7 @@ def test_losing_a_dask_worker_loses_and_doubles_nothing(run, tmp_path):
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
-        killed = []
+        killed, finished_run = [], threading.Event()
 
         def kill_a_busy_worker():
             def finished(dask_worker):
@@ -97,10 +133,11 @@ def test_losing_a_dask_worker_loses_and_doubles_nothing(run, tmp_path):
                 time.sleep(0.05)
             process = next(iter(cluster.workers.values())).process.process
             subprocess.run(["kill", "-9", str(process.pid)], check=True)
-            killed.append(not part_path(tmp_path / "dask", 0).exists())
+            killed.append(not finished_run.is_set())
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         run("grid", tmp_path / "dask", *QUICK, "-n", 150, "--dask", cluster.scheduler_address)
+        finished_run.set()
     assert killed == [True]
     run("grid", tmp_path / "local", *QUICK, "-n", 150, "--workers", 1)
     assert_same_models(load_grid(tmp_path / "dask"), load_grid(tmp_path / "local"))

@@ -274,3 +274,20 @@ def test_a_population_looks_like_the_halos(run):
     assert 0.1 < len(rrc) / 3000 < 0.4
     assert 0.5 < np.median(rrab["period"]) < 0.65
     assert 0.27 < np.median(rrc["period"]) < 0.38
+
+
+def test_a_tables_settings_are_never_silently_ignored(run, tmp_path):
+    star = "mass,logl,teff,z,{}\n0.65,1.7,6600,0.001,0.4\n"
+    (tmp_path / "rsp.csv").write_text(star.format("alfam"))
+    out, err = run("predict", "--table", tmp_path / "rsp.csv", "--teff", 7000)
+    row = dict(zip(*(line.split(",") for line in out.splitlines()), strict=True))
+    assert row["eddy_viscosity"] == "0.4" and "the option teff is not used" in err
+    (tmp_path / "typo.csv").write_text(star.format("eddy_viscocity"))
+    assert "meant to be 'eddy_viscosity'" in run("predict", "--table", tmp_path / "typo.csv", status=2).err
+
+
+def test_a_curve_prints_a_summary_and_names_a_band_it_lacks():
+    curve = lyrae.predict(mass=0.65, logl=1.7, teff=6600, z=0.001)
+    assert f"amplitude {curve.amplitude('V'):.3f}" in str(curve) and len(str(curve)) < 600
+    with pytest.raises(lyrae.InputError, match="ask for it in `bands`"):
+        curve.mean("J")

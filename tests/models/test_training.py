@@ -104,3 +104,11 @@ def test_a_resumed_search_is_the_same_as_an_unbroken_one(run, tmp_path, small):
     assert search("resumed.db", 3).out == search("whole.db", 3).out
     assert np.all(np.diff(Table.read(tmp_path / "t.csv")["validation_mse"]) > 0)
     assert "choose another --study" in search("whole.db", 4, epochs=6, status=2).err
+
+
+def test_an_emulator_with_one_mode_says_so(run, grids, tmp_path):
+    mine = tmp_path / "mine.npz"
+    err = run("train", grids / "validation", "--models", 30, "--steps", 200, "-o", mine).err
+    assert "will lack the first overtone" in err
+    star = "--mass", 0.65, "--logl", 1.7, "--teff", 6600, "--z", 0.001, "--mode", "1O"
+    assert "has only the mode F" in run("predict", *star, "--model", mine, status=2).err

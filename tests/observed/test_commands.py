@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot as plt
 
-from lyrae import find_period, fourier, read
+from lyrae import InputError, find_period, fourier, read
 from lyrae.cli import main
 from lyrae.tables import read_table
 
@@ -82,3 +82,23 @@ def test_limits_and_outliers_stay_out_of_a_plot_s_range(star, save):
         faint, bright = next(axes for axes in figure.axes if axes.get_ylabel() == "Magnitude").get_ylim()
         assert 14.2 < bright < faint < 15.6
         plt.close(figure)
+
+
+def test_workers_give_the_same_rows_in_order(star, save, tmp_path):
+    for seed in range(5):
+        save(f"in/{seed}.csv", HEADER, *star.observed(seed=seed).values(), "V")
+    for workers in 1, 2:
+        assert run("fourier", tmp_path / "in", "--workers", workers, "-o", tmp_path / f"{workers}.csv") == 0
+    one, two = (read_table(tmp_path / f"{workers}.csv") for workers in (1, 2))
+    assert list(two["id"]) == list("01234") and list(two["phi31"]) == pytest.approx(list(one["phi31"]))
+
+
+def test_python_takes_folders_and_reading_options_too(star, save, tmp_path):
+    files = [
+        save(f"in/{name}.csv", "time,mag,magerr", *star.observed(seed=ord(name)).values()) for name in "ab"
+    ]
+    assert list(fourier(files[0], star.period, band="I")) == ["I"]
+    with pytest.raises(InputError, match=r"2 stars \(a, b\)"):
+        read(tmp_path / "in")
+    with pytest.warns(UserWarning, match="a, b were joined as one star"):
+        read(files)

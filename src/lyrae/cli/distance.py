@@ -1,6 +1,7 @@
 """`lyrae distance`: one row for a whole population."""
 
 import argparse
+import sys
 
 from lyrae.cli.fit import add_known_arguments, known_values
 from lyrae.cli.observed import draw
@@ -31,4 +32,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     result = distance(args.file, cluster=args.cluster, clip=args.clip, **known_values(args))
     write_table(result.to_table(), args.output)
+    print(result, file=sys.stderr)
     draw(result, args.plot)

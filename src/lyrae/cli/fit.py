@@ -1,7 +1,7 @@
 """`lyrae fit`: a row for each star."""
 
 import argparse
-import warnings
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +94,7 @@ def run(args: argparse.Namespace) -> None:
 def _fit_one(curve: LightCurve, options: dict[str, Any], args: argparse.Namespace) -> None:
     result = fit(curve, **options)
     write_table(result.to_table(), args.output)
-    if result.notes:
-        warnings.warn(f"{result.status}: " * (result.status != "ok") + result.notes, stacklevel=2)
+    print(result, file=sys.stderr)
     if args.save:
         result.save(args.save)
     if args.samples_output:

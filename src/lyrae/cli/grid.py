@@ -8,13 +8,16 @@ from lyrae.cli.options import add_seed_argument, add_worker_arguments
 from lyrae.cli.paths import add_plot_argument
 from lyrae.cli.star import HELP, option
 from lyrae.errors import InputError
-from lyrae.star import MODES, Outcome, Star
+from lyrae.star import MODES, Outcome, Star, composition
 
 DEFAULT_STARS = 400
+_AXES = (*Star._fields, "feh")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="where the grid is kept; run again to resume or extend it")
+    parser.add_argument(
+        "folder", type=Path, metavar="FOLDER", help="where the grid is kept; run again to resume or extend it"
+    )
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
         "-n", "--stars", type=int, metavar="N", help=f"stars of a design (default {DEFAULT_STARS})"
@@ -27,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     design = parser.add_argument_group(
         "the design: give LOW HIGH to vary a parameter, or one value to fix it"
     )
-    for name in Star._fields:
+    for name in _AXES:
         design.add_argument(
             option(name), type=float, nargs="+", metavar="X", help=HELP[name].partition(" (")[0]
         )
@@ -50,9 +53,13 @@ def _compute(args: argparse.Namespace) -> None:
     if args.table:
         stars, origin = listed_stars(args.table)
     else:
-        ranges = {name: ends for name in Star._fields if (ends := getattr(args, name))}
+        ranges = {name: ends for name in _AXES if (ends := getattr(args, name))}
         if extra := [name for name, ends in ranges.items() if len(ends) > 2]:
             raise InputError(f"{option(extra[0])} takes one value or two")
+        if "feh" in ranges:
+            if "z" in ranges:
+                raise InputError("give the metal content as either --z or --feh, not both")
+            ranges["z"] = [float(f"{composition(feh=end)[0]:.6g}") for end in ranges.pop("feh")]
         design = Design(
             {name: (ends[0], ends[-1]) for name, ends in ranges.items()}, args.horizontal_branch, args.seed
         )

@@ -1,6 +1,7 @@
 """What the commands that take observed light curves share: their options, and the loop over stars."""
 
 import argparse
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -126,12 +127,12 @@ def analyse_all(
         warnings.warn(f"{len(failures)} of {len(stars)} stars failed, first {failures[0]}", stacklevel=2)
     table = vstack(tables)
     write_table(table, args.output)
-    if len(table) == 1 and table["status"][0] != "ok":
-        warnings.warn(f"{table['status'][0]}: {table['notes'][0].partition('; dropped')[0]}", stacklevel=2)
-    else:
+    if len(stars) > 1:
         warn_of_statuses(Counter(table["status"].tolist()), "rows")
-    if args.plot:
-        draw(analyse(stars[stars.ids[0]]), args.plot)
+    else:
+        result = analyse(stars[stars.ids[0]])
+        print(result, file=sys.stderr)
+        draw(result, args.plot)
 
 
 def warn_of_statuses(statuses: Counter[str], unit: str) -> None:

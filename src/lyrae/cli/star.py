@@ -13,7 +13,6 @@ from lyrae.errors import InputError
 from lyrae.files import replacing
 from lyrae.photometry.bands import BANDS
 from lyrae.request import NUMBERS
-from lyrae.star import MODE_NAMES
 from lyrae.tables import holds_arrays, write_table
 
 HELP = {
@@ -56,23 +55,6 @@ def add_star_arguments(parser: argparse.ArgumentParser) -> None:
     result.add_argument("--physical", action="store_true", help="add radial velocity, radius and temperature")
     add_output_argument(parser)
     add_plot_argument(parser, "the curves, or a table's amplitudes against period")
-
-
-def _report(curve: Curve) -> None:
-    summary = curve.summary()
-    lines = [
-        f"limit cycle in the {MODE_NAMES[curve.mode]}, period {curve.model_period:.5f} d ({curve.source})"
-    ]
-    lines.append(", ".join(f"{name} {value:.5g}" for name, value in curve.star.items()))
-    if curve.diagnostics:
-        lines.append(", ".join(f"{name} {value:.5g}" for name, value in curve.diagnostics.items()))
-    for band in curve.mag:
-        figures = [name for name in ("mean", "amplitude", "error") if f"{name}_{band}" in summary]
-        if figures:
-            lines.append(
-                f"{band}: " + ", ".join(f"{name} {summary[f'{name}_{band}']:.3f}" for name in figures)
-            )
-    print("\n".join(lines), file=sys.stderr)
 
 
 def _write_numbers(columns: dict[str, np.ndarray], target: Any) -> None:
@@ -118,4 +100,4 @@ def run_star(args: argparse.Namespace, compute: Callable[..., Curve], **extra: A
             _write_numbers(curve.columns(), scratch)
     elif not args.plot:
         _write_numbers(curve.columns(), sys.stdout)
-    _report(curve)
+    print(curve, file=sys.stderr)

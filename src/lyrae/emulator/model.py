@@ -66,7 +66,7 @@ class Emulator:
         self.nodes = int(metadata["nodes"])
         self.defaults: dict[str, float] = metadata["defaults"]
         self.ranges = {name: (low, high) for name in Star._fields for low, high in [metadata["ranges"][name]]}
-        self.reasons = np.array(guard.reasons(list(self.ranges.values())), dtype=object)
+        self.reasons = np.array(guard.reasons(list(self.ranges.values()), metadata["modes"]), dtype=object)
         self._relu = metadata["activation"] == "relu"
         self._trunks = {
             index: pack(_chained(layers_of(arrays, mode)))

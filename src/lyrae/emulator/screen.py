@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lyrae.emulator.network import TILE_OUTPUTS, dense, hidden_layers, kernel, subroutine
-from lyrae.star import ANY_MODE, Star
+from lyrae.star import ANY_MODE, MODES, Star
 
 PARAMETERS = len(Star._fields)
 # The networks see the parameters and three logarithms. Those for curves also see two results of the guard.
@@ -26,14 +26,19 @@ OK, STATIC, ONLY_OVERTONE, ONLY_FUNDAMENTAL, NO_STEADY_CYCLE, UNSAMPLED, OUT_OF_
 BLOCK = 64
 
 
-def reasons(ranges: Sequence[Sequence[float]]) -> list[str]:
+def reasons(ranges: Sequence[Sequence[float]], modes: Sequence[str]) -> list[str]:
     """The text of each status code."""
-    return [
-        "ok",
-        "does not pulsate",
+    no_cycle = (
         "pulsates in the first overtone only",
         "pulsates in the fundamental mode only",
         "has no steady single-mode cycle",
+    )
+    # An emulator cannot say what a star does in a mode that it never learned.
+    unknown = f"has no model: this emulator has only the mode {' '.join(modes)}"
+    return [
+        "ok",
+        "does not pulsate",
+        *(no_cycle if len(modes) == len(MODES) else [unknown] * len(no_cycle)),
         "lies outside the grid",
         *(
             f"{name} is not within {low:g} to {high:g}"

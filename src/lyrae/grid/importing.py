@@ -16,7 +16,7 @@ from lyrae.errors import InputError
 from lyrae.grid.storage import BOLOMETRIC, PHASES, claim_folder, part_path, write_part
 from lyrae.photometry.bands import BANDS
 from lyrae.request import NUMBERS, mode_code
-from lyrae.star import CONVECTION, MODES, Outcome, Star, composition
+from lyrae.star import CONVECTION, MODES, Outcome, Star, composition, out_of_range
 from lyrae.star_table import read_stars, without_repeats
 from lyrae.tables import find_column, numeric_column, read_table, text_column
 
@@ -26,6 +26,8 @@ FEWEST_POINTS = 20
 # A settled run's last two cycles agree to this share of their ranges in luminosity and radius.
 SETTLED = 0.02
 LARGEST_HISTORY = 4_000_000_000
+# Wide enough for Cepheids too.
+PLAUSIBLE = {"mass": (0.1, 20), "logl": (0, 5), "teff": (3500, 10_000), "z": (1e-9, 0.1), "y": (0.1, 0.6)}
 
 
 def _even(phase: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -108,8 +110,11 @@ def _read_curve_file(path: Path) -> Row:
     if path.suffix == ".data":
         return read_history(path)
     table = read_table(path)
-    phase = numeric_column(table, "phase")
-    return {band: _even(phase, numeric_column(table, band)) for band in BANDS if band in table.colnames}
+    try:
+        phase = numeric_column(table, "phase")
+        return {band: _even(phase, numeric_column(table, band)) for band in BANDS if band in table.colnames}
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _star_row(values: Mapping[str, float], label: str) -> Row:
@@ -120,13 +125,18 @@ def _star_row(values: Mapping[str, float], label: str) -> Row:
     star = Star(given["mass"], given["logl"], given["teff"], z, float(y))._replace(
         **{name: given[name] for name in CONVECTION if name in given}
     )
-    if not (min(star.mass, star.teff, star.z, star.y, star.x) > 0 and np.isfinite(star).all()):
-        raise InputError("mass, teff, X, Y and Z must be positive, and X + Y + Z must be 1")
+    # One mistyped star would stretch the ranges of every emulator that is trained on the grid.
+    for name, value in star._asdict().items():
+        low, high = PLAUSIBLE.get(name, (0, 100))
+        if not low <= value <= high:
+            raise InputError(out_of_range(name, value, low, high, "a pulsating model's"))
     return {**star._asdict(), "mode": MODES[max(mode_code(label), 0)], "period": given.get("period")}
 
 
 def _read_models(path: Path) -> list[Row]:
     table = read_table(path)
+    if not len(table):
+        raise InputError(f"{path} has no rows")
     columns, faults = read_stars(table)
     if "period" not in columns and find_column(table, "logP"):
         columns["period"] = 10 ** numeric_column(table, "logP")
@@ -147,6 +157,8 @@ def _read_models(path: Path) -> list[Row]:
             }
             if files[index]:
                 row |= _read_curve_file(path.parent / files[index])
+            if row["outcome"] == Outcome.LIMIT_CYCLE and not row.keys() & {*BOLOMETRIC, *BANDS}:
+                raise InputError("it has no light curve: give a `file`, or columns such as V (case matters)")
             if row["outcome"] == Outcome.LIMIT_CYCLE and not (row["period"] or 0) > 0:
                 raise InputError("it needs a positive period or logP")
         except (InputError, OSError) as error:
@@ -162,8 +174,8 @@ def _common_curves(rows: Sequence[Row]) -> list[str]:
         if cycles
         else BOLOMETRIC
     )
-    if not rows or not names:
-        raise InputError("no light curve is common to all the models: give band columns or a `file` column")
+    if not names:
+        raise InputError("no band is common to all the models")
     return list(names)
 
 
@@ -175,5 +187,5 @@ def import_models(table: str | os.PathLike[str], folder: Path) -> None:
         warnings.warn(f"{unsettled} of {len(rows)} runs had not settled, and give no curve", stacklevel=2)
     if any(folder.glob("part-*.parquet")):
         raise InputError(f"{folder} already holds a grid: choose another folder")
-    claim_folder(folder, {"imported": Path(table).name})
+    claim_folder(folder, {"imported": Path(table).name}, len(rows))
     write_part(part_path(folder, 0), rows, curves)

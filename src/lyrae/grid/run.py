@@ -1,7 +1,8 @@
 """Computing a grid, a part at a time, so that a stopped run loses almost nothing."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ from lyrae.grid.storage import (
 from lyrae.parallel import ordered_map
 from lyrae.pulsation.model import SOLVER_VERSION, Model, resample
 from lyrae.star import MODES, Outcome, Star
+
+# Even a killed run loses no more than about this much work.
+SECONDS_BETWEEN_SAVES = 10.0
 
 
 def solve_star(task: tuple[int, Star]) -> list[dict[str, Any]]:
@@ -55,21 +59,34 @@ def run_grid(
     dask: str | None = None,
 ) -> None:
     """Compute those of `stars` that `folder` lacks. `origin` says how they were chosen."""
-    claim_folder(folder, {**origin, "solver": SOLVER_VERSION})
-    missing = []
+    claim_folder(folder, {**origin, "solver": SOLVER_VERSION}, len(stars))
+    missing: dict[Path, range] = {}
     for number, first in enumerate(range(0, len(stars), STARS_PER_PART)):
-        path, members = part_path(folder, number), range(first, min(first + STARS_PER_PART, len(stars)))
-        if not path.exists() or len(read_part(path)) < len(MODES) * len(members):
-            missing.append((path, members))
+        path = part_path(folder, number)
+        done = len(read_part(path)) // len(MODES) if path.exists() else 0
+        if members := range(first + done, min(first + STARS_PER_PART, len(stars))):
+            missing[path] = members
 
-    tasks = ((member, stars[member]) for _, members in missing for member in members)
-    results = ordered_map(solve_star, tasks, workers=workers, dask=dask)
-    done = len(stars) - sum(len(members) for _, members in missing)
-    with tqdm(total=len(stars), initial=done, unit="star", mininterval=0.5, smoothing=0.02) as progress:
-        for path, members in missing:
-            rows = []
-            for star_rows in islice(results, len(members)):
-                rows += star_rows
-                progress.update()
+    tasks = ((member, stars[member]) for members in missing.values() for member in members)
+    done = len(stars) - sum(map(len, missing.values()))
+    with (
+        closing(ordered_map(solve_star, tasks, workers=workers, dask=dask)) as results,
+        tqdm(total=len(stars), initial=done, unit="star", mininterval=0.5, smoothing=0.02) as progress,
+    ):
+        for path, members in missing.items():
+            _extend_part(path, islice(results, len(members)), progress)
+
+
+def _extend_part(path: Path, results: Iterable[list[dict[str, Any]]], progress: tqdm) -> None:
+    """Add stars to a part, saving it now and then, and also if the run is interrupted."""
+    rows, saved = read_part(path).rows() if path.exists() else [], time.monotonic()
+    try:
+        for star_rows in results:
+            rows += star_rows
+            progress.update()
+            if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                write_part(path, rows, BOLOMETRIC)
+                saved = time.monotonic()
+    finally:
+        if rows:
             write_part(path, rows, BOLOMETRIC)
-    next(results, None)  # Lets the workers shut down.

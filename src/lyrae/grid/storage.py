@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +54,23 @@ class Grid:
     def select(self, rows: np.ndarray) -> "Grid":
         columns, curves = ({name: part[name][rows] for name in part} for part in (self.columns, self.curves))
         return Grid(columns, curves, self.sources)
+
+    @property
+    def stars(self) -> np.ndarray:
+        """Each row's star, (rows, fields of Star)."""
+        return np.column_stack([self[name] for name in Star._fields])
+
+    def distinct_stars(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct stars, and each row's index among them."""
+        return np.unique(self.stars, axis=0, return_inverse=True)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The models as `write_part` takes them."""
+        both = self.columns | self.curves
+        return [
+            {name: values[row] for name, values in both.items() if np.all(values[row] == values[row])}
+            for row in range(len(self))
+        ]
 
     @property
     def available(self) -> tuple[str, ...]:
@@ -126,8 +144,8 @@ def read_description(folder: Path) -> dict[str, Any]:
     return description
 
 
-def claim_folder(folder: Path, origin: dict[str, Any]) -> None:
-    """Start a grid in `folder`, or check that the grid already there has the same origin."""
+def claim_folder(folder: Path, origin: dict[str, Any], stars: int) -> None:
+    """Start a grid of so many stars in `folder`, or check that the one already there has the same origin."""
     description = json.loads(json.dumps({"format": FORMAT, "version": VERSION, **origin}))
     if folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         found = read_description(folder)
@@ -136,10 +154,9 @@ def claim_folder(folder: Path, origin: dict[str, Any]) -> None:
                 f"{folder} holds a grid made with another {changed[0]}; "
                 "repeat the options in its grid.json to resume it, or choose another folder"
             )
-        return
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / "grid.json") as scratch:
-        scratch.write_text(json.dumps(description, indent=1) + "\n", "utf-8")
+        scratch.write_text(json.dumps(description | {"stars": stars}, indent=1) + "\n", "utf-8")
 
 
 def load_grid(folders: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Grid:
@@ -154,6 +171,10 @@ def load_grid(folders: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
             digest.update(path.read_bytes())
             parts.append(read_part(path))
         rows = sum(map(len, parts[-len(paths) :]))
+        done = sum(len(set(part["star"])) for part in parts[-len(paths) :])
+        if done < description.get("stars", 0):
+            counts = f"{done:,} of its {description['stars']:,} stars"
+            warnings.warn(f"{folder} is unfinished, with {counts}: run its `lyrae grid` again", stacklevel=2)
         sources.append(
             description | {"name": folder.resolve().name, "rows": rows, "sha256": digest.hexdigest()}
         )

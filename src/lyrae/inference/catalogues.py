@@ -65,15 +65,24 @@ def optional_column(table: Table, *names: str, unit: str | None = None) -> np.nd
     return np.where(values <= _MISSING, np.nan, values)
 
 
+def _from_sexagesimal(table: Table, column: str, unit: str) -> np.ndarray:
+    from astropy.coordinates import Angle
+
+    text, degrees = text_column(table, column), np.full(len(table), np.nan)
+    try:
+        degrees[text != ""] = Angle(text[text != ""].tolist(), unit).deg
+    except ValueError as error:
+        raise InputError(f"column {column!r} must hold angles such as 05:23:34.5: {error}") from None
+    return degrees
+
+
 def place_and_dust(table: Table) -> dict[str, np.ndarray]:
     """A table's ra, dec, ebv and ebv_err. Reddening may be given as E(V-I)."""
     found = {}
     for name, *others in (("ra",), ("dec", "decl")):
         column = find_column(table, name, *others)
         if column and table[column].dtype.kind in "US" and ":" in "".join(text_column(table, column)[:5]):
-            from astropy.coordinates import Angle
-
-            found[name] = Angle(text_column(table, column), "hourangle" if name == "ra" else "deg").deg
+            found[name] = _from_sexagesimal(table, column, "hourangle" if name == "ra" else "deg")
         else:
             found[name] = optional_column(table, name, *others, unit="deg")
     # In journals' tables e_VI is the error of a colour, and no reddening.

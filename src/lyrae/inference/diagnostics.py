@@ -12,6 +12,7 @@ from lyrae.inference.posterior import Posterior
 from lyrae.inference.priors import LONGEST_OVERTONE, Normal
 from lyrae.observed import LightCurve
 from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
+from lyrae.observed.series.metallicity import looks_like_rrab
 
 Finding = tuple[str, str] | None
 
@@ -130,6 +131,19 @@ def unusual(curve: LightCurve, corrected: np.ndarray, period: float, alignment: 
     plain = period > LONGEST_OVERTONE if alignment.mode else second < _SINUSOIDAL * first
     if plain or first < _FAINTEST_WAVE:
         return "unusual", "few RR Lyrae stars have this period, amplitude and shape, and many binaries do"
+    return None
+
+
+def lopsided_overtone(
+    curve: LightCurve, corrected: np.ndarray, period: float, alignment: Alignment
+) -> Finding:
+    """Bright overtone models are more lopsided than real RRc, and can pass for a metal-rich RRab."""
+    fullest = corrected[np.bincount(curve.channel).argmax()]
+    if alignment.mode and looks_like_rrab(period, np.hypot(*fullest[3:5]) / np.hypot(*fullest[1:3])):
+        return (
+            "ambiguous mode",
+            "an overtone fits best, but stars of this period and shape are RRab: try mode F",
+        )
     return None
 
 

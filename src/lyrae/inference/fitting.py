@@ -24,11 +24,12 @@ from lyrae.inference.likelihood import (
     phase_bins,
 )
 from lyrae.inference.posterior import Posterior
-from lyrae.inference.preparing import choose_period, nearby_period, usable_points, with_velocities
-from lyrae.inference.priors import Priors, log_mode_prior, measurements
+from lyrae.inference.preparing import choose_period, usable_points, with_velocities
+from lyrae.inference.priors import Priors, log_mode_prior, measurements, unmatched_errors
 from lyrae.inference.result import FitResult, blank_row
 from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample
 from lyrae.observed import LightCurve
+from lyrae.observed.periods.nearby import nearby_period
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.stars import as_light_curve
 from lyrae.parallel import one_blas_thread
@@ -40,6 +41,8 @@ SAMPLES, MOST_SAMPLES = 400, 100_000
 _HOPELESS = 30.0
 # A period near the given one takes its place if it lowers the chi-square by this much.
 _BETTER_PERIOD = 25.0
+# Periods change, so one from another decade may be off by this share however many digits it has.
+_PERIOD_SLACK = 1e-3
 _SURE_MODE = 0.95
 
 
@@ -74,6 +77,7 @@ def fit(
     max_period: Any = MAX_PERIOD,
     model: str | os.PathLike[str] | Emulator | None = None,
     calibration: Calibration | None = None,
+    **reading: Any,
 ) -> FitResult:
     """Fit pulsation models to one star.
 
@@ -90,6 +94,7 @@ def fit(
     zero_point : whether to correct the models' magnitudes by the zero point from Gaia parallaxes.
     samples : the effective number of independent samples.
     model, calibration : another emulator, and other model errors.
+    **reading : options of `read`, such as `band`.
 
     Raises
     ------
@@ -100,30 +105,38 @@ def fit(
     given |= {"teff_err": teff_err, "parallax": parallax, "parallax_err": parallax_err}
     check_sampling(samples, seed)
     emulator = load_emulator(model)
-    curve = usable_points(as_light_curve(data), emulator, bands)
+    curve = usable_points(as_light_curve(data, **reading), emulator, bands)
     beliefs = Priors(emulator, measurements(given, curve.known), priors)
     notes = curve.remarks()
     if calibration is None and model is not None and emulator.name != load_emulator().name:
         zero_point = False
         notes.append("the model errors are those of the shipped emulator, and its zero point is not applied")
+    notes += [
+        f"{name}_err was ignored, as no {name} is known" for name in unmatched_errors(given, beliefs.measured)
+    ]
+    if mode is None and len(modelled := emulator.metadata["modes"]) == 1:
+        notes.append(f"the emulator has only the {MODE_NAMES[modelled[0]]}, so the mode is assumed")
     calibration = calibration or load_calibration()
     if not zero_point:
         calibration = calibration.without_zero_point()
 
     searched = period is None and "period" not in curve.known
     days, days_err, search = choose_period(curve, period, period_err, (min_period, max_period))
-    nearby = None if searched else nearby_period(curve, days, days_err)
+    nearby = None if searched else nearby_period(curve, days, np.fmax(_PERIOD_SLACK * days, 4 * days_err))
     if velocities is not None:
         curve = with_velocities(curve, velocities)
     modes = range(len(MODES)) if mode_code(mode) == ANY_MODE else [mode_code(mode)]
     rng = np.random.default_rng(seed)
     alignments, folded = _first_look(curve, days, beliefs, modes, calibration)
-    if nearby and abs(nearby[0] - days) > 3 * nearby[1]:
-        other = _first_look(curve, nearby[0], beliefs, modes, calibration)
+    if nearby:
+        other = _first_look(curve, nearby.period, beliefs, modes, calibration)
         pulls = [np.minimum(each.residual**2 / other[1].variance, 25).sum() for each in (folded, other[1])]
         if pulls[0] - pulls[1] > _BETTER_PERIOD:
             notes.append(f"the period was refined from {days:.10g} d")
-            (days, days_err), (alignments, folded) = nearby, other
+            days, days_err, (alignments, folded) = nearby.period, nearby.period_err, other
+            search = nearby.status, nearby.message
+            if nearby.status == "ambiguous":
+                search = "ambiguous period", f"the given period folds badly, and {nearby.message}"
     if constant := diagnostics.require_variability(curve, folded):
         raise InputError(": ".join(constant))
 
@@ -234,6 +247,7 @@ def _result(
         diagnostics.other_signals(curve, folded, row["period"], alignment),
         diagnostics.misfit(curve, folded, model, corrected, float(chi2.min()), len(likelihood.target)),
         diagnostics.unusual(curve, corrected, row["period"], alignment),
+        diagnostics.lopsided_overtone(curve, corrected, row["period"], alignment),
         diagnostics.stray_velocities(curve, folded, alignment),
         diagnostics.wrong_colour(posterior, whitened),
         diagnostics.conflict(posterior.priors.measured, samples),

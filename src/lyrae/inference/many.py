@@ -20,6 +20,7 @@ import numpy as np
 from lyrae import __version__
 from lyrae.emulator.model import load_emulator
 from lyrae.errors import InputError
+from lyrae.files import writing
 from lyrae.inference.calibration import load_calibration
 from lyrae.inference.fitting import SAMPLES, check_sampling, fit
 from lyrae.inference.priors import Priors, measurements
@@ -131,7 +132,7 @@ def open_journal(path: str | os.PathLike[str] | None) -> Iterator[Journal]:
         with tempfile.TemporaryFile() as scratch:
             yield Journal(scratch)
         return
-    with Path(path).open("a+b") as file:
+    with writing(path), Path(path).open("a+b") as file:
         file.seek(0)
         if not b'["'.startswith(file.read(2)):
             raise InputError(f"{path} is not a journal of fits: move it away")

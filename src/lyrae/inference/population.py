@@ -13,7 +13,7 @@ import numpy as np
 
 from lyrae.errors import InputError
 from lyrae.inference.cluster import FEWEST_FOR_SCATTER, Cluster
-from lyrae.inference.priors import measurements
+from lyrae.inference.priors import measurements, unmatched_errors
 from lyrae.inference.result import FitResult
 from lyrae.tables import find_column, numeric_column, read_table, text_column
 
@@ -56,6 +56,17 @@ class Distance:
     feh: float = math.nan
     feh_err: float = math.nan
 
+    def __str__(self) -> str:
+        errors = f"+- {self.stat_err:.3f} (statistical) +- {self.sys_err:.3f} (systematic)"
+        lines = [f"Distance modulus {self.distance_modulus:.3f} {errors}, or {self.distance_kpc:.4g} kpc"]
+        left_out = f"{self.clipped} clipped, {self.unusable} unusable"
+        lines.append(f"{self.stars} stars, scatter {self.scatter:.3f}; {left_out}")
+        if math.isfinite(self.ebv):
+            lines.append(
+                f"ebv {self.ebv:.3f} +- {self.ebv_err:.3f}, feh {self.feh:.2f} +- {self.feh_err:.2f}"
+            )
+        return "\n  ".join(lines)
+
     @property
     def distance_kpc(self) -> float:
         return 10 ** (self.distance_modulus / 5 - 2)
@@ -94,7 +105,10 @@ def distance(
     """
     if not 1 < clip <= math.inf:
         raise InputError(f"clip must be more than 1 sigma, got {clip}")
-    measured = measurements({"ebv": ebv, "ebv_err": ebv_err, "feh": feh, "feh_err": feh_err}, {})
+    given = {"ebv": ebv, "ebv_err": ebv_err, "feh": feh, "feh_err": feh_err}
+    measured = measurements(given, {})
+    for name in unmatched_errors(given, measured):
+        raise InputError(f"{name}_err needs {name} itself")
     table, total = _usable_rows(_as_table(fits))
     moduli, errors, common = (_column(table, f"distance_modulus{end}") for end in ("", "_err", "_sys"))
     errors = np.where(errors > 0, errors, np.median(errors[errors > 0]) if np.any(errors > 0) else np.nan)
@@ -138,15 +152,24 @@ def _column(table: Table, name: str) -> np.ndarray:
 
 def _usable_rows(table: Table) -> tuple[Table, int]:
     """A row for each star with a modulus that can be trusted, and the number of stars in all."""
+    import pandas as pd
+
     moduli = numeric_column(table, "distance_modulus")
     usable = np.abs(moduli) < 50
     if find_column(table, "status"):
         usable &= np.isin(np.strings.lower(text_column(table, "status")), USABLE)
     rows, total = np.flatnonzero(usable), len(table)
-    if find_column(table, "id") and find_column(table, "band"):
-        # `compare` writes a star's modulus on each of its bands' rows.
-        ids = text_column(table, "id")
-        rows, total = np.sort(rows[np.unique(ids[rows], return_index=True)[1]]), len(set(ids))
+    if find_column(table, "id"):
+        # `compare` writes a star's modulus on each of its bands' rows, and tables get pasted together.
+        stars = pd.DataFrame({"id": text_column(table, "id"), "modulus": moduli})
+        kept = stars[usable].drop_duplicates()
+        repeats = kept["id"][kept["id"].duplicated()]
+        rows, total = kept.index.to_numpy(), stars["id"].nunique() + len(repeats)
+        if repeats.any():
+            name = repeats[repeats != ""].iloc[0]
+            warnings.warn(
+                f"ids such as {name!r} repeat with other moduli, and count as other stars", stacklevel=3
+            )
     if not len(rows):
         raise InputError(
             f"none of the {total} stars has a distance modulus and the status {' or '.join(USABLE)}"

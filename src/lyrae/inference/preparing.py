@@ -18,8 +18,6 @@ from lyrae.tables.columns import list_columns
 
 MOST_CHANNELS = 40
 _VELOCITY_COLUMNS = ("rv", "radial_velocity", "velocity", "vrad")
-# Periods change, so one from another decade may be off by this share however many digits it has.
-_PERIOD_SLACK = 1e-3
 
 
 def usable_points(curve: LightCurve, emulator: Emulator, bands: str | Iterable[str] | None) -> LightCurve:
@@ -27,15 +25,19 @@ def usable_points(curve: LightCurve, emulator: Emulator, bands: str | Iterable[s
     if bands is not None:
         wanted = band_names(bands, emulator.bands)
         if not set(wanted) & set(curve.bands):
-            raise InputError(f"no such band: the star has only {', '.join(curve.bands)}")
+            hint = "; `bands` selects, and `band` names the band of a file" * (UNKNOWN_BAND in curve.bands)
+            raise InputError(f"no such band: the star has only {', '.join(curve.bands)}{hint}")
     else:
         wanted = tuple(c.band for c in curve.channels if c.calibrated or c.band in emulator.bands)
         if UNKNOWN_BAND in (wanted or curve.bands):
-            raise InputError("unknown band: the data do not name theirs, so give it, as in --band V")
+            raise InputError(
+                "unknown band: the data do not name theirs, so give it, as in --band V or band='V'"
+            )
         try:
             band_names(wanted or curve.bands, emulator.bands)
         except InputError as error:
-            raise InputError(f"unknown band: {str(error).removeprefix('unknown band ')}") from None
+            cause = str(error).replace("unknown band", "there are no models in", 1)
+            raise InputError(f"unknown band: {cause}") from None
         if others := [band for band in curve.bands if band not in wanted]:
             curve = replace(curve, notes=(*curve.notes, f"there are no models in {', '.join(others)}"))
     curve = curve.select(np.array([channel.band in wanted for channel in curve.channels])[curve.channel])
@@ -56,8 +58,10 @@ def choose_period(
         search = find_period(curve, *limits)
         if np.isnan(search.period):
             raise InputError(f"{search.status}: {search.message}")
-        status = "ambiguous period" if search.status == "ambiguous" else search.status
-        return search.period, search.period_err, (status, search.message)
+        status, message = search.status, search.message
+        if status == "ambiguous":
+            status, message = "ambiguous period", f"{message}; give the period if it is known"
+        return search.period, search.period_err, (status, message)
     if period is None:
         period, period_err = curve.known["period"], period_err or curve.known.get("period_err")
     days = in_days(period, "period")
@@ -73,19 +77,6 @@ def choose_period(
     if not 0 < error < days:
         raise InputError(f"bad period_err: it must be positive and less than the period, got {period_err}")
     return days, error, ("ok", "")
-
-
-def nearby_period(curve: LightCurve, period: float, error: float) -> tuple[float, float] | None:
-    """The best period, and its error, within the rounding or the error of a given one."""
-    rounding = 10.0 ** -max(len(f"{period:.10f}".rstrip("0").partition(".")[2]), 2)
-    reach = min(np.nanmax([_PERIOD_SLACK * period, rounding, 4 * error]), 0.1 * period)
-    if np.ptp(curve.time) * reach / period**2 < 0.01:
-        return None
-    try:
-        search = find_period(curve, period - reach, period + reach)
-    except InputError:
-        return None
-    return (search.period, search.period_err) if abs(search.period - period) < reach else None
 
 
 def with_velocities(curve: LightCurve, source: Any) -> LightCurve:

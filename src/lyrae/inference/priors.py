@@ -111,6 +111,11 @@ def measurements(given: Mapping[str, Any], known: Mapping[str, float]) -> dict[s
     return found
 
 
+def unmatched_errors(given: Mapping[str, Any], measured: Mapping[str, Normal]) -> list[str]:
+    """The quantities that were given an error and have no value."""
+    return [name for name in MEASURABLE if given.get(f"{name}_err") is not None and name not in measured]
+
+
 def _number(value: Any, name: str, unit: str | None) -> float | None:
     if value is None:
         return None

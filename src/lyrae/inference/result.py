@@ -95,7 +95,7 @@ class FitResult:
                 value, error = (f"{self.row[key]:.{digits}f}" for key in (name, f"{name}_err"))
                 remark = "  (set by the prior)" * (name in self.set_by_prior.split())
                 lines.append(f"{name:<18}{value:>7} +- {error}{remark}")
-        return "\n  ".join([*lines, *filter(None, [self.notes])])
+        return "\n  ".join([*lines, *filter(None, self.notes.split("; "))])
 
     def __call__(
         self, time: Any, band: str | None = None, *, survey: str | None = None, physical: bool = False

@@ -84,5 +84,5 @@ def plot_bailey(table: Any) -> Figure:
             rasterized=True,
         )
     axes.set(xlabel="period (d)", ylabel=f"{column.removeprefix('amplitude_')} amplitude (mag)")
-    axes.legend(frameon=False, loc="upper right")
+    figure.legend(frameon=False, loc="outside upper center", ncols=2, markerscale=(16 / size) ** 0.5)
     return figure

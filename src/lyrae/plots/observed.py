@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
@@ -46,8 +47,7 @@ def plot_period(result: PeriodResult) -> Figure:
         upper.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 4, 5, 6, 8)))
         upper.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         upper.xaxis.set_minor_formatter(NullFormatter())
-    period = f"P = {result.period:.7g} \N{PLUS-MINUS SIGN} {result.period_err:.1g} d, " if found else ""
-    _title(upper, f"{result.curve.id}: {period}{result.status}")
+    _title(upper, str(result).partition("\n")[0].replace("+-", "\N{PLUS-MINUS SIGN}"))
     _draw_curve(lower, result.curve, result.period if found else None)
     return figure
 
@@ -74,7 +74,8 @@ def plot_fourier(result: FourierResult) -> Figure:
         _draw_points(upper, place[used], mag[used], points.magerr[used], fit.band, label, True)
         _draw_points(lower, place[used], residual[used], None, fit.band, None, True)
         phase = np.linspace(*_PHASE_SHOWN, 600)
-        upper.plot(phase, fit(epoch + phase * fit.period), color="black", linewidth=1.1, zorder=3)
+        colour = "black" if len(observed) == 1 else 0.65 * np.array(to_rgb(band_colour(fit.band)))
+        upper.plot(phase, fit(epoch + phase * fit.period), color=colour, linewidth=1.1, zorder=3)
         shown, index = _repeat(place[~used])
         outliers.append((shown, mag[~used][index]))
     lower.axhline(0, color="black", linewidth=0.8)

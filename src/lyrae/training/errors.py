@@ -11,7 +11,7 @@ from lyrae.training import curves
 from lyrae.training.guard import feature_scaling, scaled_features
 from lyrae.training.learn import forward
 from lyrae.training.score import curve_errors, screen_models
-from lyrae.training.targets import reference_band, spline_values, stars_of
+from lyrae.training.targets import reference_band, spline_values
 
 # The stated error is exceeded by one star in three, like a standard deviation.
 COVERAGE = 0.683
@@ -22,7 +22,7 @@ def held_out_errors(models: Grid, mode: str, *, steps: int, seed: int) -> np.nda
 
     Unlike training residuals, these are large where models are sparse.
     """
-    stars, band = stars_of(models), reference_band(models.available)
+    stars, band = models.stars, reference_band(models.available)
     features = scaled_features(stars, feature_scaling(stars))
     features[:, DRIVING] = np.sqrt(np.maximum(np.nan_to_num(100 * models["growth"]), 0))
     splines = curves.aligned_splines(models, [band])[band]

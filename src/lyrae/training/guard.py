@@ -11,7 +11,6 @@ from lyrae.emulator.screen import DRIVING, ERROR, GROWTH, PER_MODE, PERIOD, SAMP
 from lyrae.grid.storage import Grid
 from lyrae.star import MODES, Outcome, Star
 from lyrae.training.learn import Layers, jnp, learn, new_layers, optax
-from lyrae.training.targets import stars_of
 
 WIDTHS = (64,) * 5
 OUTPUTS = SAMPLED + 1
@@ -52,7 +51,7 @@ def period_laws(grid: Grid, scaling: np.ndarray) -> np.ndarray:
     """For each mode, ln P as a linear function of log L, ln M, ln Teff and ln Z."""
     laws = np.zeros((len(MODES), DRIVING + 1))
     used = [Star._fields.index("logl"), screen.LN_MASS, screen.LN_TEFF, screen.LN_Z, DRIVING]
-    terms = _law_terms(scaled_features(stars_of(grid), scaling))[:, used]
+    terms = _law_terms(scaled_features(grid.stars, scaling))[:, used]
     for law, mode in zip(laws, MODES, strict=True):
         rows = (grid["mode"] == mode) & np.isfinite(grid["period"])
         law[used] = np.linalg.lstsq(terms[rows], np.log(grid["period"][rows]))[0]
@@ -85,7 +84,7 @@ def _unsampled_points(grid: Grid, stars: np.ndarray, seed: int) -> tuple[np.ndar
 
 def _examples(grid: Grid, scaling: np.ndarray, laws: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """One row a star, with NaN for what is not known of it."""
-    stars, owner = np.unique(stars_of(grid), axis=0, return_inverse=True)
+    stars, owner = grid.distinct_stars()
     features = scaled_features(stars, scaling)
     targets = np.full((len(stars), OUTPUTS), np.nan)
     # A multiplier near 1 also says how near the edge of stability a model is.

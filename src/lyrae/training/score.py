@@ -10,7 +10,6 @@ from lyrae.emulator.model import Emulator, Screened
 from lyrae.emulator.screen import OK
 from lyrae.grid.storage import PHASES, Grid
 from lyrae.star import MODES
-from lyrae.training.targets import stars_of
 
 # Phase shifts are searched on a grid this fine.
 SHIFTS = 16 * PHASES
@@ -30,7 +29,7 @@ class CurveErrors(NamedTuple):
 
 def screen_models(emulator: Emulator, grid: Grid) -> Screened:
     """The guard's verdict on each row's star in that row's mode."""
-    return emulator.screen(stars_of(grid), (grid["mode"] == MODES[1]).astype(np.int8))
+    return emulator.screen(grid.stars, (grid["mode"] == MODES[1]).astype(np.int8))
 
 
 def peak_phase(spectra: np.ndarray) -> np.ndarray:

@@ -7,12 +7,11 @@ import numpy as np
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
 from lyrae.star import Outcome
-from lyrae.training.targets import stars_of
 
 
 def hold_out(grid: Grid, share: float, seed: int) -> tuple[Grid, Grid]:
     """Split a grid by star into training and validation models."""
-    owner = np.unique(stars_of(grid), axis=0, return_inverse=True)[1]
+    owner = grid.distinct_stars()[1]
     held = np.random.default_rng(seed).permutation(owner.max() + 1)[owner] < share * (owner.max() + 1)
     return grid.select(~held), replace(grid.select(held), sources=({"held_out": share, "sha256": ""},))
 
@@ -26,7 +25,7 @@ def first_models(grid: Grid, count: int) -> Grid:
 
 
 def refuse_overlap(grid: Grid, validation: Grid) -> None:
-    if shared := len(set(map(bytes, stars_of(grid))) & set(map(bytes, stars_of(validation)))):
+    if shared := len(set(map(bytes, grid.stars)) & set(map(bytes, validation.stars))):
         raise InputError(
             f"{shared} validation stars are also training stars: make the validation grid with another --seed"
         )

@@ -5,13 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
-from lyrae.grid.storage import Grid
-from lyrae.star import Star
-
-
-def stars_of(grid: Grid) -> np.ndarray:
-    return np.column_stack([grid[name] for name in Star._fields])
-
 
 def reference_band(names: Sequence[str]) -> str:
     """The band whose maximum is phase 0."""

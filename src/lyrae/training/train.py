@@ -1,16 +1,18 @@
 """Training an emulator on a grid."""
 
+import warnings
+
 import numpy as np
 
 from lyrae import __version__
 from lyrae.emulator.model import Emulator, layers_of
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
-from lyrae.star import BEST_CONVECTION, MODES, Outcome
+from lyrae.star import BEST_CONVECTION, MODE_NAMES, MODES, Outcome
 from lyrae.training import curves, guard
 from lyrae.training.errors import calibrate, held_out_errors
 from lyrae.training.score import screen_models
-from lyrae.training.targets import reference_band, stars_of
+from lyrae.training.targets import reference_band
 
 FEWEST_MODELS = 20
 # Barely unstable orbits continue the stable ones smoothly, and so steady the fit at the edge of a mode.
@@ -43,6 +45,9 @@ def guard_only(
         raise InputError(
             f"training needs {FEWEST_MODELS} limit cycles in one mode, and has {max(stable.values())}"
         )
+    for mode in (mode for mode in MODES if 0 < stable[mode] < FEWEST_MODELS):
+        cause = f"it has {stable[mode]} limit cycles to train on, and needs {FEWEST_MODELS}"
+        warnings.warn(f"the emulator will lack the {MODE_NAMES[mode]}: {cause}", stacklevel=2)
     known = np.where(np.isin(grid["mode"], modes), grid["period"], np.nan)
     misses = np.full(len(grid), np.nan)
     for mode in modes:
@@ -51,7 +56,7 @@ def guard_only(
     grid = Grid(grid.columns | {"period": known, "miss": misses}, grid.curves, grid.sources)
 
     ranges = guard.parameter_ranges(grid)
-    scaling = guard.feature_scaling(stars_of(grid))
+    scaling = guard.feature_scaling(grid.stars)
     if start:
         scaling = np.where(start.arrays["scaling"][1] > 0, start.arrays["scaling"], scaling)
     laws = guard.period_laws(grid, scaling)

@@ -7,12 +7,11 @@ import numpy as np
 from astropy.table import Table
 
 from lyrae.emulator.model import Emulator
-from lyrae.emulator.screen import OK
+from lyrae.emulator.screen import OK, OUT_OF_RANGE
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
 from lyrae.star import MODES, Outcome, Star
 from lyrae.training.score import CurveErrors, curve_errors, screen_models
-from lyrae.training.targets import stars_of
 
 SMALL_SHIFT = 0.005
 
@@ -37,7 +36,7 @@ def _guard_record(emulator: Emulator, grid: Grid) -> Table:
         ]
     )
     cases = {f"mode {mode}": facts[:, grid["mode"] == mode] for mode in MODES}
-    owner = np.unique(stars_of(grid), axis=0, return_inverse=True)[1]
+    owner = grid.distinct_stars()[1]
     cases["any mode"] = np.array([np.bincount(owner, fact) > 0 for fact in facts])
     rows = []
     for asked, (allowed, stable, moves) in cases.items():
@@ -60,6 +59,11 @@ def validate(emulator: Emulator, grid: Grid, bands: tuple[str, ...]) -> Validati
     if not len(cycles):
         raise InputError("the grid has no limit cycle in the emulator's modes")
     screened, errors = screen_models(emulator, cycles), curve_errors(emulator, cycles, bands)
+    if (outside := screened.status[screened.status >= OUT_OF_RANGE]).size:
+        cause = emulator.reasons[np.bincount(outside).argmax()]
+        warnings.warn(
+            f"{len(outside)} of {len(cycles)} models are beyond the emulator's ranges: {cause}", stacklevel=2
+        )
     models = Table({name: cycles[name] for name in (*Star._fields, "period")})
     models["mode"] = cycles["mode"].astype(str)
     models["period_miss"], models["shift"] = screened.period / cycles["period"] - 1, errors.shift

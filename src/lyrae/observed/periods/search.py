@@ -60,6 +60,12 @@ class PeriodResult:
     _step: float = field(default=1.0, repr=False)
     _power: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)
 
+    def __str__(self) -> str:
+        # An ambiguous period's error is that of one peak among several, and would mislead.
+        error = f" +- {self.period_err:.1g}" * (self.status == "ok")
+        period = f"; {self.period:.8g}{error} d" * math.isfinite(self.period)
+        return "\n  ".join(filter(None, [f"Period of {self.curve.id}: {self.status}{period}", self.message]))
+
     @property
     def periodogram(self) -> tuple[np.ndarray, np.ndarray]:
         """Rising periods in the searched range, and the classical power of all bands at each.
@@ -95,13 +101,16 @@ class PeriodResult:
 
 
 @one_blas_thread()
-def find_period(data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_PERIOD) -> PeriodResult:
+def find_period(
+    data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_PERIOD, **reading: Any
+) -> PeriodResult:
     """Find the period of one star from all its bands together.
 
     Parameters
     ----------
     data : LightCurve, or anything that `read` takes
     min_period, max_period : float (days) or Quantity
+    **reading : options of `read`, such as `band`.
 
     Raises
     ------
@@ -111,7 +120,7 @@ def find_period(data: Any, min_period: Any = MIN_PERIOD, max_period: Any = MAX_P
     from lyrae.observed.periods import candidates, sample, screen
 
     shortest, longest = searched = period_range(min_period, max_period)
-    curve = as_light_curve(data)
+    curve = as_light_curve(data, **reading)
     _check_coverage(curve, shortest)
     one_of_each = np.empty(len(curve.channels))
     one_of_each[curve.channel] = curve.mag
@@ -212,9 +221,12 @@ def _judge(blank: PeriodResult, ranking: Ranking, span: float) -> PeriodResult:
     elif ranking.explained < LEAST_EXPLAINED:
         status, message = "poor fit", f"the period explains only {ranking.explained:.0%} of the variation"
     elif best.probability < CONFIDENT:
-        status, message = "ambiguous", f"{best.period:.6f} d has a probability of only {best.probability:.2f}"
+        status, message = (
+            "ambiguous",
+            f"{best.period:.6f} d has a probability under {int(100 * best.probability) + 1}%",
+        )
         if ranking.lucky > 1 - CONFIDENT:
             message += "; there are too few nights to count the cycles between them"
         elif aliases:
-            message += f"; {aliases[0].period:.6f} d has {aliases[0].probability:.2g}"
+            message += f"; {aliases[0].period:.6f} d has {aliases[0].probability:.0%}"
     return replace(blank, status=status, aliases=aliases, message=message, **chosen._asdict())

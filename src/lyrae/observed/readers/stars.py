@@ -127,6 +127,14 @@ class Stars:
         note = "files with the same name and bands were joined as one star: rename them if they are not"
         return replace(curve, notes=(*curve.notes, note))
 
+    def rival_names(self, name: str) -> list[str]:
+        """The different names of a star's files in one band and survey, which suggest different stars."""
+        names: dict[Any, dict[str, None]] = defaultdict(dict)
+        for number, star in self._members[name]:
+            if isinstance(source := self._kept.get(number), Source):
+                names[tuple(source.channels)][star or source.name] = None
+        return next((list(found) for found in names.values() if len(found) > 1), [])
+
     def sharing_a_source(self) -> list[str]:
         """The ids of the first source that holds more than one star, if any does."""
         inside = defaultdict(list)
@@ -172,14 +180,17 @@ def read(source: Any, *, id: Any = None, **options: Any) -> LightCurve:
             "or loop over lyrae.observed.read_stars"
         )
     curve = stars[stars.ids[0]]
+    if rivals := stars.rival_names(curve.id):
+        note = f"{_some(rivals)} were joined as one star: for many stars, use read_stars or fit_many"
+        curve = replace(curve, notes=(*curve.notes, note))
     for note in curve.notes:
         warnings.warn(f"{curve.id}: {note}", stacklevel=2)
     return curve
 
 
-def as_light_curve(data: Any) -> LightCurve:
+def as_light_curve(data: Any, **options: Any) -> LightCurve:
     """A light curve that can be analysed, from one or from anything that `read` takes."""
-    curve = data if isinstance(data, LightCurve) else read(data)
+    curve = data if isinstance(data, LightCurve) and not options else read(data, **options)
     if curve.problem:
         raise InputError(curve.problem)
     return curve

@@ -8,6 +8,7 @@ import numpy as np
 
 from lyrae.errors import InputError
 from lyrae.observed.lightcurve import in_days
+from lyrae.observed.periods.nearby import nearby_period
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD, find_period
 from lyrae.observed.readers.stars import as_light_curve
 from lyrae.observed.residuals import LEAST_EXPLAINED, explained_share
@@ -32,6 +33,7 @@ def fourier(
     convention: Convention = "sine",
     min_period: Any = MIN_PERIOD,
     max_period: Any = MAX_PERIOD,
+    **reading: Any,
 ) -> FourierResult:
     """Fit m = A0 + sum of Ak sin(2 pi k t / P + phi_k) to each band.
 
@@ -42,19 +44,22 @@ def fourier(
         from band to an array of shape (phases,) or (stars, phases).
     period : float (days) or Quantity, optional
         By default the source's `period` column, or else the result of `find_period`, which
-        searches from `min_period` to `max_period`.
+        searches from `min_period` to `max_period`. One with too few digits to fold the data is refined.
     order : int, optional
         The number of harmonics; Kumar et al. (2023) use 5. By default the data choose it.
     convention : "sine" or "cosine"
         OGLE's catalogues use cosine. phik1(cosine) = phik1(sine) + (k - 1) pi / 2.
+    **reading : options of `read`, such as `band`.
     """
     check_form(order, convention)
     if isinstance(getattr(data, "mag", None), Mapping):
         return _measure_models(data, period, order, convention)
-    curve = as_light_curve(data)
+    curve = as_light_curve(data, **reading)
     period = curve.known.get("period") if period is None else period
-    search = None if period is not None else find_period(curve, min_period, max_period)
-    days = in_days(period, "period") if search is None else search.period
+    days = np.nan if period is None else in_days(period, "period")
+    search = find_period(curve, min_period, max_period) if period is None else nearby_period(curve, days)
+    refined = f"the period was refined from {days:.10g} d" if search and period is not None else ""
+    days = search.period if search else days
     fits = {}
     for band in curve.bands:
         fit = BandFit(band, "ok", days, convention, points=curve.select(band))
@@ -62,7 +67,7 @@ def fourier(
             fit = _fit_band(fit, order)
         if search is not None and search.status != "ok" and (fit.series is not None or np.isnan(days)):
             fit = replace(_without_feh(fit), status=search.status, message=search.message)
-        fits[band] = fit
+        fits[band] = replace(fit, message="; ".join(filter(None, [fit.message, refined])))
     return FourierResult(curve.id, days, convention, fits, order)
 
 

@@ -17,6 +17,11 @@ _LARGEST_PHASE_ERROR = 0.5
 _PLAUSIBLE = (-3.5, 1.0)
 
 
+def looks_like_rrab(period: Any, r21: Any) -> Any:
+    """First overtones reach 0.5 d, but stay near a sinusoid."""
+    return (period > 0.35) & (period < 1.0) & (r21 > np.where(period < 0.55, 0.3, 0.15))
+
+
 def photometric_feh(band: str, period: Any, parameters: Mapping[str, Any]) -> tuple[Any, Any]:
     """[Fe/H] on the scale of Jurcsik (1995), and its error with the relation's scatter included.
 
@@ -29,8 +34,11 @@ def photometric_feh(band: str, period: Any, parameters: Mapping[str, Any]) -> tu
     r21_err, phi31_err = (parameters.get(name, 0.0) for name in ("R21_err", "phi31_err"))
     unwrapped = np.pi + (phi31 - np.pi) % (2 * np.pi)
     feh = constant + per_day * period + per_radian * unwrapped + per_mag * a1 * r21
-    # First overtones reach 0.5 d, but stay near a sinusoid.
-    fundamental = (period > 0.35) & (period < 1.0) & (r21 > np.where(period < 0.55, 0.3, 0.15))
-    valid = fundamental & (phi31_err < _LARGEST_PHASE_ERROR) & (feh > _PLAUSIBLE[0]) & (feh < _PLAUSIBLE[1])
+    valid = (
+        looks_like_rrab(period, r21)
+        & (phi31_err < _LARGEST_PHASE_ERROR)
+        & (feh > _PLAUSIBLE[0])
+        & (feh < _PLAUSIBLE[1])
+    )
     error = np.sqrt((per_radian * phi31_err) ** 2 + (per_mag * a1 * r21_err) ** 2 + _RELATION_SCATTER**2)
     return np.where(valid, feh, np.nan)[()], np.where(valid, error, np.nan)[()]

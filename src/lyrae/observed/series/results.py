@@ -67,7 +67,8 @@ class BandFit:
         shown = ("mean", "amplitude", "R21", "phi21", "R31", "phi31")
         values = ", ".join(f"{name} {getattr(self, name):.3f}" for name in shown if np.ndim(self.period) == 0)
         status = f"{len(self.period)} stars" if np.ndim(self.period) else self.status
-        return f"<{self.band}: {status}; {self.convention} series of order {self.order}; {values}>"
+        remark = f"; {self.message}" * bool(self.message)
+        return f"<{self.band}: {status}; {self.convention} series of order {self.order}; {values}{remark}>"
 
     def __call__(self, time: Any) -> np.ndarray:
         """The fitted magnitudes at these times, on the light curve's clock."""
@@ -129,7 +130,7 @@ class FourierResult(Mapping[str, BandFit]):
 
     def __repr__(self) -> str:
         heading = (
-            f"Fourier series of {self.id}, period {self.period} d"
+            f"Fourier series of {self.id}, period {self.period:.8g} d"
             if np.ndim(self.period) == 0
             else "Fourier series"
         )

@@ -12,7 +12,7 @@ const EXAMPLE_EBV_ERROR = 0.02;
 
 /** The library's advice names options of the command line. */
 const inPageTerms = (detail) => detail
-  .replace("give it, as in --band V", "choose it beside the file's name, and fit again")
+  .replace("give it, as in --band V or band='V'", "choose it beside the file's name, and fit again")
   .replace(/ \(--[a-z-]+\)/g, "");
 
 export async function startFit(model) {

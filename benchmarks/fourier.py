@@ -1,9 +1,8 @@
-"""Fourier parameters against published ones, [Fe/H] against spectra, and the speed on model curves.
+"""Fourier parameters against published ones, [Fe/H] against spectra, and the error bars.
 
 Run `python benchmarks/fourier.py`. It takes a few seconds.
 """
 
-import time
 from collections import Counter
 
 import numpy as np
@@ -111,19 +110,9 @@ def skewed_wave(phase, skew):
     return 15 + 0.3 * np.arctan2(skew * np.sin(angle), 1 + skew * np.cos(angle)) / skew
 
 
-def model_speed():
-    print("Model curves of 1000 phases")
-    for stars in (1000, 10_000):
-        curves = skewed_wave(np.arange(1000) / 1000, np.linspace(0.2, 0.8, stars)[:, None])
-        start = time.process_time()
-        measure_curves(curves)
-        print(f"  {stars:6} curves: {1e6 * (time.process_time() - start) / stars:.1f} microseconds each")
-
-
 if __name__ == "__main__":
     with threadpool_limits(1):
         against_ogle()
         against_paper()
         metallicities()
         error_bars()
-        model_speed()

@@ -1,28 +1,21 @@
-"""The period search against catalogue periods and nifty-ls, then its error bars and its scaling.
+"""The period search against catalogue periods and nifty-ls, then its error bars.
 
 Run `python benchmarks/period.py`. It needs nifty-ls, and takes about a minute on one core.
 """
 
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
-import nifty_ls
 import numpy as np
 from common import DATA
+from speed.peers import highest_peak, nifty_power, split_bands
 from threadpoolctl import threadpool_limits
 
-from lyrae import find_period, fourier
+from lyrae import find_period
 from lyrae.observed import Channel, LightCurve, read_stars
-from lyrae.tables import read_table, write_table
+from lyrae.tables import read_table
 
 OBSERVATIONS = DATA / "observations"
-LOWEST, HIGHEST = 1 / 1.2, 1 / 0.2
 
 
 def catalogue_sets():
@@ -34,16 +27,6 @@ def catalogue_sets():
         files = [file for file in sorted((OBSERVATIONS / folder).iterdir()) if file.stem in periods]
         curves = list(read_stars(files))
         yield folder, curves, np.array([periods[curve.id] for curve in curves])
-
-
-def nifty_period(bands):
-    """One term, at its default five samples a peak, with the bands' powers summed."""
-    span = max(time[-1] for time, _, _ in bands) - min(time[0] for time, _, _ in bands)
-    count = 1 + round(5 * span * (HIGHEST - LOWEST))
-    power = sum(
-        nifty_ls.lombscargle(*band, fmin=LOWEST, fmax=HIGHEST, Nf=count, nthreads=1).power for band in bands
-    )
-    return 1 / (LOWEST + np.nanargmax(power) * (HIGHEST - LOWEST) / (count - 1))
 
 
 def timed(function, inputs, repeats=2):
@@ -71,8 +54,9 @@ def scatter(curve, period):
 def against_catalogues():
     print("set               stars  nifty-ls            lyrae               time ratio")
     for name, curves, truth in catalogue_sets():
-        split = [[(b.time, b.mag, b.magerr) for b in map(curve.select, curve.bands)] for curve in curves]
-        theirs, their_time = timed(nifty_period, split)
+        theirs, their_time = timed(
+            lambda bands: highest_peak(bands, nifty_power), list(map(split_bands, curves))
+        )
         ours, our_time = timed(find_period, curves)
         their_right = np.abs(theirs / truth - 1) < 1e-4
         right = np.abs([result.period for result in ours] / truth - 1) < 1e-4
@@ -89,7 +73,7 @@ def against_catalogues():
         print(f"    missed, yet folding the data better than the catalogue's period: {dict(Counter(better))}")
 
 
-def simulated(random, points, name="simulated", varying=True):
+def simulated(random, points, varying=True):
     """An RRab-like star on random nights of four seasons: a skewed wave, and none of the search's shapes."""
     period = random.uniform(0.45, 0.75)
     nights = np.round(365.25 * random.integers(0, 4, points) + random.uniform(0, 200, points))
@@ -100,7 +84,9 @@ def simulated(random, points, name="simulated", varying=True):
         np.pi * np.where(stage < 1, stage, 1 + np.abs(stage - 1) ** 0.7)
     )
     mag += random.normal(0, 0.04, points)
-    return period, LightCurve(name, days, mag, np.full(points, 0.04), np.zeros(points, int), (Channel("V"),))
+    return period, LightCurve(
+        "simulated", days, mag, np.full(points, 0.04), np.zeros(points, int), (Channel("V"),)
+    )
 
 
 def error_bars():
@@ -120,35 +106,7 @@ def error_bars():
         )
 
 
-def command(*words):
-    """The CPU time of one run of the command, in seconds."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "lyrae", *map(str, words)], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def scaling(folder):
-    print("\nstars x points    find_period  fourier  lyrae period  (CPU seconds; the command reads CSV)")
-    random = np.random.default_rng(2)
-    for stars, points in ((1, 100), (1, 100_000), (1, 1_000_000), (1000, 100), (10_000, 100)):
-        pairs = [simulated(random, points, f"star{i}") for i in range(stars)]
-        columns = {
-            name: np.concatenate([getattr(c, name) for _, c in pairs]) for name in ("time", "mag", "magerr")
-        }
-        write_table(
-            read_table({"id": np.repeat([c.id for _, c in pairs], points), **columns}), folder / "stars.csv"
-        )
-        _, search = timed(lambda pair: find_period(pair[1]), pairs[:1000], repeats=1)
-        _, series = timed(lambda pair: fourier(pair[1], pair[0]), pairs[:1000], repeats=1)
-        whole = command("period", folder / "stars.csv")
-        in_python = f"{search * stars / 1e3:11.4f} {series * stars / 1e3:8.4f}" if stars <= 1000 else " " * 20
-        print(f"{stars:6} x {points:<9}{in_python} {whole:13.1f}")
-
-
 if __name__ == "__main__":
-    os.environ["OMP_NUM_THREADS"] = "1"  # for the commands that this starts
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
+    with threadpool_limits(1):
         against_catalogues()
         error_bars()
-        scaling(Path(scratch))

@@ -1,5 +1,7 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
+import inspect
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -15,8 +17,8 @@ from lyrae.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The web page has tests of its own, and the comparison with the paper needs the surveys' catalogues.
-RUNNABLE = [page for page in PAGES if page.stem not in ("web", "paper")]
+# The web page's examples need a server, and run with its tests.
+RUNNABLE = [page for page in PAGES if page.stem != "web"]
 
 
 @pytest.fixture
@@ -36,6 +38,16 @@ def observers_folder(tmp_path, monkeypatch):
         for folder in Path(points.band[0]), Path("phot", points.band[0]):
             folder.mkdir(parents=True)
             np.savetxt(folder / "OGLE-LMC-RRLYR-00082.dat", points[["time", "mag", "magerr"]], fmt="%.5f")
+    listed = {
+        "id": "OGLE-LMC-RRLYR-00082",
+        "mass": 0.65,
+        "logl": 1.68,
+        "teff": 6500,
+        "ra": 72.5,
+        "dec": -69.0,
+    }
+    pd.DataFrame([listed]).to_csv("parameters.csv", index=False)
+    Path("map.csv").write_text("ra,dec,evi\n72.51,-69.01,0.1\n")
     yield
     plt.close("all")
 
@@ -65,3 +77,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_reference_has_every_public_call_with_its_arguments():
+    listed = dict(re.findall(r"`(lyrae\.[\w.]+)(\(.*?\))`", (ROOT / "docs" / "api.md").read_text()))
+    assert {f"lyrae.{name}" for name in lyrae.__all__ if name.islower()} <= listed.keys()
+    for name, arguments in listed.items():
+        signature = inspect.signature(pkgutil.resolve_name(name))
+        bare = [
+            each.replace(default=each.empty, annotation=each.empty) for each in signature.parameters.values()
+        ]
+        assert arguments == str(inspect.Signature(bare)), name

@@ -73,8 +73,10 @@ def report(feature, rows, inputs):
     for row in rows:
         found = {name: measure(step, inputs, feature == "first_run") for name, step in row.steps.items()}
         ours = {name: found.pop(name, None) for name in ("Python", "command", "HTTP")}
+        ours_in_python, _ = ours["Python"] or (0, 0)
         peers = [
-            f"{name}: {cell(*cost)} ({cost[0] / ours['Python'][0]:.2g}x)" for name, cost in found.items()
+            f"{name}: {cell(*cost)} ({float(f'{cost[0] / ours_in_python:.2g}'):g}x)"
+            for name, cost in found.items()
         ]
         cells = [cell(*cost) if cost else "" for cost in ours.values()]
         print(

@@ -36,12 +36,18 @@ def period(path):
 
 
 def with_periods(path):
-    return [(curve, lyrae.find_period(curve).period) for curve in read_stars(path)]
+    found = ((curve, lyrae.find_period(curve).period) for curve in read_stars(path))
+    return [(curve, period) for curve, period in found if period > 0]
 
 
 def fourier(path):
     stars = with_periods(path)
     return lambda: [lyrae.fourier(curve, period, 5).period for curve, period in stars]
+
+
+def model_fourier(path):
+    curves = lyrae.predict(**parameters(path))
+    return lambda: lyrae.fourier(curves)
 
 
 def fit(path):

@@ -74,6 +74,7 @@ def fourier():
     for label, file, tenfold, _ in observed():
         peers = {"astropy": f"astropy_series {file}"}
         yield row(label, f"fourier {file}", f"fourier {file} --order 5", None, peers, tenfold)
+    yield row("37,800 model stars", "model_fourier @stars-37800")
 
 
 def fit():

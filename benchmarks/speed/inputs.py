@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import lyrae
+from lyrae.inference import fit_many
 
 SEED = 2718
 RANGES = {"mass": (0.55, 0.75), "logl": (1.58, 1.78), "teff": (6300, 7200), "feh": (-2.2, -0.8)}
@@ -37,7 +38,7 @@ def curves(count, points):
 
 def fits(count):
     """Fifty real fits, repeated."""
-    rows = lyrae.inference.fit_many(curves(50, 200)).to_pandas()
+    rows = fit_many(curves(50, 200)).to_pandas()
     return rows.sample(count, replace=True, random_state=SEED).assign(id=np.arange(count))
 
 
@@ -57,7 +58,5 @@ def catalogue(count):
 
 def make(path):
     """Write the file that a name such as curves-1000-200.csv describes."""
-    import lyrae.inference  # noqa: F401
-
     kind, *sizes = path.stem.split("-")
     globals()[kind](*map(int, sizes)).to_csv(path, index=False)

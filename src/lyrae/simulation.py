@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from lyrae.constants import DAY
 from lyrae.curve import PHYSICAL, Curve
@@ -13,6 +12,7 @@ from lyrae.errors import DomainError
 from lyrae.parallel import core_count, one_blas_thread
 from lyrae.photometry.bands import band_names
 from lyrae.photometry.bolometric import effective_temperature, magnitudes
+from lyrae.progress import progress
 from lyrae.pulsation.envelope import SolverError
 from lyrae.pulsation.model import SOLVER_VERSION, Model, ModeResult, resample
 from lyrae.request import (
@@ -194,7 +194,7 @@ def simulate(
     else:
         # The solver's kernels release Python's lock.
         with ThreadPoolExecutor(core_count()) as pool:
-            list(tqdm(pool.map(fill, range(count)), total=count, unit="star", delay=2))
+            list(progress(pool.map(fill, range(count)), "solving", total=count))
 
     def shaped(values: np.ndarray) -> Any:
         return values.reshape(shape + values.shape[1:])[()]

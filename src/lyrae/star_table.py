@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from astropy.table import Table
-from tqdm import tqdm
 
 from lyrae.curve import Curve
 from lyrae.errors import InputError
+from lyrae.progress import progress
 from lyrae.request import ERRORS, NUMBERS, UNITS, check_size, mode_code
 from lyrae.star import CONVECTION
 from lyrae.tables import find_column, read_table, text_column
@@ -110,7 +110,7 @@ def predict_table(
         rows[at : at + size] for rows in _groups(columns, faults == "") for at in range(0, len(rows), size)
     ]
     results: dict[str, np.ndarray] = {}
-    with tqdm(total=len(table), unit="star", delay=2, disable=len(chunks) < 2) as progress:
+    with progress(None, "computing", total=len(table), disable=len(chunks) < 2) as bar:
         for rows in chunks:
             given = {name: values[rows] for name, values in columns.items() if not np.isnan(values[rows[0]])}
             try:
@@ -119,7 +119,7 @@ def predict_table(
                 faults[rows] = str(error)
                 continue
             _keep(results, curve.summary() | (curve.columns() if curves else {}), rows, len(table))
-            progress.update(len(rows))
+            bar.update(len(rows))
     if not results:
         raise InputError(f"no row of the table can be used: {faults[0]}")
     results["status"][faults != ""] = faults[faults != ""]

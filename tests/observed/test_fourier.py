@@ -144,3 +144,12 @@ def test_the_intensity_mean_of_a_sinusoid_is_a_bessel_function():
 def test_bad_options(star, options):
     with pytest.raises(InputError, match=next(iter(options))):
         fourier(star.observed(), **options)
+
+
+def test_a_long_curve_summed_in_bins_gives_plain_least_squares(star):
+    points = star.observed(100_000)
+    angles = 2 * np.pi * np.outer(points["time"] / star.period % 1, np.arange(1, 6))
+    design = np.column_stack([np.ones(len(angles)), np.cos(angles), np.sin(angles)])
+    plain = design @ np.linalg.lstsq(design, points["mag"])[0]
+    # A tenth of the curve's own error, which is 0.02 mag times the root of 11 terms over the points.
+    assert np.std(fourier(points, star.period, 5)["unknown"](points["time"]) - plain) < 2e-5

@@ -1,7 +1,13 @@
 """The JSON API gives the library's answers."""
 
 import io
+import json
+import re
+import shlex
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -150,3 +156,19 @@ def test_openapi_describes_the_routes(client):
     )
     assert "teff" in [each["name"] for each in description["paths"]["/api/predict"]["get"]["parameters"]]
     assert "multipart/form-data" in description["paths"]["/api/batch"]["post"]["requestBody"]["content"]
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_manuals_requests_work(server, client, tmp_path):
+    (tmp_path / "stars.csv").write_bytes(client.get("/static/stars.csv").content)
+    points = pd.read_csv(io.BytesIO(client.get("/api/examples/simulated-lmc-rrab.csv").content))
+    for band, rows in points.groupby("band"):
+        (tmp_path / band).mkdir()
+        np.savetxt(tmp_path / band / "star.dat", rows[["hjd", "mag", "magerr"]], "%.5f")
+    requests = re.findall(r"(?m)^curl .*", (Path(__file__).parents[2] / "docs" / "web.md").read_text())
+    assert len(requests) == 3
+    for request in requests:
+        assert "http://127.0.0.1:8000/" in request
+        words = [*shlex.split(request.replace("http://127.0.0.1:8000/", server)), "--noproxy", "*", "--fail"]
+        reply = json.loads(subprocess.run(words, cwd=tmp_path, capture_output=True, check=True).stdout)
+        assert reply.get("state") == "done" or "Ks" in reply["bands"]

@@ -1,6 +1,7 @@
 """The `lyrae` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -86,4 +87,8 @@ def program() -> int:
     """`main`, with the settings that belong to a whole process."""
     # A batch system's time limit then tidies up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return main()
+    # Imports make a million lasting objects. Searching them for garbage took a quarter of a short command.
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from lyrae.cli.options import add_worker_arguments
@@ -17,6 +17,7 @@ from lyrae.observed.lightcurve import describe_counts
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
 from lyrae.observed.readers.options import OPTION_NAMES
 from lyrae.parallel import ordered_map
+from lyrae.progress import progress
 from lyrae.tables import write_table
 
 Rows = list[dict[str, Any]]
@@ -94,7 +95,6 @@ def analyse_all(
     A star whose analysis fails gets the rows of `blank(curve, status, message)`.
     """
     from astropy.table import Table, vstack
-    from tqdm import tqdm
 
     stars = open_stars(args)
     notes: Counter[str] = Counter()
@@ -110,7 +110,9 @@ def analyse_all(
 
     workers = 1 if args.workers is None and len(stars) <= _FEW_STARS else args.workers
     done = ordered_map(partial(_rows_of, analyse, blank), batches(), workers=workers, dask=args.dask)
-    outcomes = iter(tqdm((each for batch in done for each in batch), total=len(stars), unit="star", delay=2))
+    outcomes = iter(
+        progress(chain.from_iterable(done), "measuring", total=len(stars), disable=len(stars) == 1)
+    )
     tables, failures = [], []
     # Tables take far less memory than rows.
     while block := list(islice(outcomes, _FEW_STARS)):

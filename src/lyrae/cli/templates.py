@@ -13,6 +13,7 @@ from lyrae.cli.paths import add_output_argument, add_plot_argument
 from lyrae.cli.star import BANDS_HELP, HELP, option
 from lyrae.curve import FEWEST_PHASES_FOR_MEANS
 from lyrae.errors import InputError
+from lyrae.progress import progress
 from lyrae.star import Star
 
 AXES = (*Star._fields, "feh")
@@ -79,7 +80,6 @@ def _stars(args: argparse.Namespace, emulator: Any, chunk: int) -> tuple[int, It
 
 def run(args: argparse.Namespace) -> None:
     from astropy.table import Table, vstack
-    from tqdm import tqdm
 
     from lyrae.emulator.model import load_emulator
     from lyrae.photometry.bands import band_names
@@ -104,7 +104,7 @@ def run(args: argparse.Namespace) -> None:
     def tables() -> Iterator[Table]:
         nonlocal pulsating
         random = np.random.default_rng(0)
-        with tqdm(total=count, unit="star", delay=1) as progress:
+        with progress(None, "predicting", total=count) as bar:
             for stars in chunks:
                 curve = predict(**stars, bands=bands, phases=args.phases, model=emulator)
                 summary = curve.summary()
@@ -121,7 +121,7 @@ def run(args: argparse.Namespace) -> None:
                 )
                 table.meta["phases"] = f"{args.phases} even phases from maximum light"
                 yield table
-                progress.update(len(table))
+                bar.update(len(table))
 
     write_chunks(tables(), args.output)
     print(f"{pulsating:,} of {count:,} templates have a light curve", file=sys.stderr)

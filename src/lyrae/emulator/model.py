@@ -12,7 +12,7 @@ import numpy as np
 
 from lyrae.archive import ArchiveFormat
 from lyrae.emulator import screen as guard
-from lyrae.emulator.network import aligned, dense, hidden_layers, pack, pack_layer, padded
+from lyrae.emulator.network import aligned, hidden_layers, pack, pack_layer, padded
 from lyrae.emulator.trace import SKIP, trace
 from lyrae.errors import InputError
 from lyrae.parallel import core_count
@@ -120,18 +120,14 @@ class Emulator:
             packed = self._heads[mode, names] = aligned(np.array(heads)), np.array(slots)
         return packed
 
-    def splines(self, features: np.ndarray, mode: int, names: tuple[str, ...]) -> np.ndarray:
-        """Periodic cubic B-spline coefficients, (names, stars, nodes), with node 0 on the rising branch.
+    def hidden(self, features: np.ndarray, mode: int) -> np.ndarray:
+        """The last hidden layer, which a `head` turns into periodic cubic B-spline coefficients.
 
-        Unlike maximum light, that origin moves smoothly with the parameters, as a fit needs.
+        Their node 0 is on the rising branch. Unlike maximum light, that moves smoothly with the parameters.
         """
-        hidden = hidden_layers(features, np.arange(len(features)), *self._trunks[mode], self._relu)
-        heads, slots = self._packed_heads(mode, names)
-        result = np.empty((len(names), len(features), self.nodes), np.float32)
-        for head, slot in zip(heads, slots, strict=True):
-            if slot != SKIP:
-                result[slot] = dense(hidden, head, padded(self.nodes))[: len(features), : self.nodes]
-        return result
+        return hidden_layers(features, np.arange(len(features)), *self._trunks[mode], self._relu)[
+            : len(features)
+        ]
 
     def curves(self, screened: Screened, names: tuple[str, ...], phases: int | np.ndarray) -> np.ndarray:
         """The series `names`, (names, stars, phases), from maximum light. NaN where the status is not OK.

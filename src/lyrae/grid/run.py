@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from lyrae.constants import DAY
 from lyrae.grid.storage import (
     BOLOMETRIC,
@@ -20,6 +18,7 @@ from lyrae.grid.storage import (
     write_part,
 )
 from lyrae.parallel import ordered_map
+from lyrae.progress import progress
 from lyrae.pulsation.model import SOLVER_VERSION, Model, resample
 from lyrae.star import MODES, Outcome, Star
 
@@ -71,19 +70,19 @@ def run_grid(
     done = len(stars) - sum(map(len, missing.values()))
     with (
         closing(ordered_map(solve_star, tasks, workers=workers, dask=dask)) as results,
-        tqdm(total=len(stars), initial=done, unit="star", mininterval=0.5, smoothing=0.02) as progress,
+        progress(None, "solving", total=len(stars), initial=done, delay=0) as bar,
     ):
         for path, members in missing.items():
-            _extend_part(path, islice(results, len(members)), progress)
+            _extend_part(path, islice(results, len(members)), bar)
 
 
-def _extend_part(path: Path, results: Iterable[list[dict[str, Any]]], progress: tqdm) -> None:
+def _extend_part(path: Path, results: Iterable[list[dict[str, Any]]], bar: Any) -> None:
     """Add stars to a part, saving it now and then, and also if the run is interrupted."""
     rows, saved = read_part(path).rows() if path.exists() else [], time.monotonic()
     try:
         for star_rows in results:
             rows += star_rows
-            progress.update()
+            bar.update()
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 write_part(path, rows, BOLOMETRIC)
                 saved = time.monotonic()

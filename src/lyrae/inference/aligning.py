@@ -50,13 +50,18 @@ def models_with_period(priors: Priors, mode: int, period: float) -> tuple[dict[s
     return {name: column[kept] for name, column in values.items()}, screened.features[kept]
 
 
+@lru_cache(maxsize=256)
+def _usual_models(emulator: Emulator, mode: int, period: float) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    return models_with_period(Priors(emulator, {}), mode, period)
+
+
 @lru_cache(maxsize=16)
 def shape_spread(emulator: Emulator, mode: int, period: float, bands: tuple[str, ...]) -> np.ndarray:
     """Two parts of the covariance of the shapes of the models with a period, under the default priors.
 
     The first goes with temperature, and the second with everything else.
     """
-    models, features = models_with_period(Priors(emulator, {}), mode, period)
+    models, features = _usual_models(emulator, mode, period)
     series = model_series(emulator, features, mode, bands)
     series[..., 0] = 0
     rows = series.reshape(len(series), len(bands) * TERMS)

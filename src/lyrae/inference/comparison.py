@@ -18,6 +18,7 @@ from lyrae.inference.catalogues import MAP_RADIUS, MEASURED, Observed, star_key
 from lyrae.observed import LightCurve, Stars, measure_curves, read_stars
 from lyrae.photometry.extinction import extinction_ratio
 from lyrae.prediction import predict
+from lyrae.progress import progress
 from lyrae.request import STRUCTURE
 from lyrae.star import CONVECTION, PRIMORDIAL_HELIUM, composition
 from lyrae.tables import find_column, read_table, text_column
@@ -123,7 +124,6 @@ def _read_parameters(
 
 
 def _observe(source: Any, periods: dict[str, float]) -> Observed:
-    from tqdm import tqdm
 
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
@@ -132,7 +132,7 @@ def _observe(source: Any, periods: dict[str, float]) -> Observed:
     if is_table and (catalogue := catalogues.as_catalogue(read_table(source))):
         return catalogue
     curves = source if isinstance(source, Stars) else read_stars(source, progress=True)
-    return catalogues.measure_stars(tqdm(curves, "measuring", unit="star", delay=2), periods)
+    return catalogues.measure_stars(progress(curves, "measuring"), periods)
 
 
 def _complete_composition(stars: dict[str, Any], seen: dict[tuple[str, str], np.ndarray]) -> None:
@@ -163,10 +163,9 @@ def _predict(
     emulator: Emulator,
 ) -> dict[Any, np.ndarray]:
     """The models' numbers, with the scatter of the draws that pulsate. The first draw is the star itself."""
-    from tqdm import tqdm
 
-    count, blocks = len(stars["z"]), []
-    for start in tqdm(range(0, count, step := max(_MODELS_AT_ONCE // draws, 1)), "models", delay=2):
+    count, step, blocks = len(stars["z"]), max(_MODELS_AT_ONCE // draws, 1), []
+    for start in progress(range(0, count, step), "predicting", unit_scale=step):
         own = {name: values[start : start + step, None] for name, values in stars.items()}
         noise = rng.standard_normal((4, len(own["z"]), draws + 1)) * (np.arange(draws + 1) > 0)
         given = {n: own[n] + np.nan_to_num(own[f"{n}_err"]) * noise[i] for i, n in enumerate(STRUCTURE)}

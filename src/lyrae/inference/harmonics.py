@@ -3,13 +3,14 @@
 A series is (mean, cos, sin, cos 2, sin 2, ...) on the last axis, as `waves` has it.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from lyrae.curve import PROJECTION_FACTOR
 from lyrae.emulator.model import Emulator
 from lyrae.observed.series.parameters import waves
+from lyrae.star import MODES
 
 ORDER = 16
 TERMS = 2 * ORDER + 1
@@ -24,11 +25,15 @@ def even_waves(phases: int) -> np.ndarray:
     return waves(np.arange(phases) / phases, ORDER)
 
 
-@cache
-def _spline_transform(nodes: int) -> np.ndarray:
-    harmonic = (np.arange(TERMS) + 1) // 2
+@lru_cache(64)
+def _series_layer(emulator: Emulator, mode: int, names: tuple[str, ...]) -> np.ndarray:
+    """The emulator's last layer for `names`, with the step from splines to series folded in."""
+    harmonic, nodes = (np.arange(TERMS) + 1) // 2, emulator.nodes
     # A cubic B-spline is a box convolved with itself three times.
-    return even_waves(nodes).T * np.where(harmonic, 2, 1) / nodes * np.sinc(harmonic / nodes) ** 4
+    transform = even_waves(nodes).T * np.where(harmonic, 2, 1) / nodes * np.sinc(harmonic / nodes) ** 4
+    scales = [-1 / (PROJECTION_FACTOR * VELOCITY_UNIT) if name == VELOCITY else 1 for name in names]
+    heads = [emulator.head(MODES[mode], name)[:, :nodes] @ transform for name in names]
+    return (np.hstack(heads) * np.repeat(scales, TERMS)).astype(np.float32)
 
 
 def delayed(series: np.ndarray, phase: np.ndarray | float) -> np.ndarray:
@@ -56,9 +61,8 @@ def model_series(
     The data fix that phase whatever the curve's shape, so it hardly correlates with the other parameters.
     """
     wanted = tuple(dict.fromkeys((emulator.reference_band, *names)))
-    series = emulator.splines(features, mode, wanted) @ _spline_transform(emulator.nodes)
-    brightest = np.arctan2(-series[0, :, 2], -series[0, :, 1]) / (2 * np.pi)
-    if VELOCITY in wanted:
-        series[wanted.index(VELOCITY)] /= -PROJECTION_FACTOR * VELOCITY_UNIT
-    chosen = series[[wanted.index(name) for name in names]]
-    return delayed(chosen, phase - brightest).transpose(1, 0, 2)
+    layer = _series_layer(emulator, mode, wanted)
+    series = emulator.hidden(features, mode)[:, : len(layer) - 1] @ layer[:-1] + layer[-1]
+    series = series.reshape(len(features), len(wanted), TERMS).astype(float)
+    brightest = np.arctan2(-series[:, 0, 2], -series[:, 0, 1]) / (2 * np.pi)
+    return delayed(series[:, [wanted.index(name) for name in names]], (phase - brightest)[:, None])

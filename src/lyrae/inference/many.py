@@ -27,6 +27,7 @@ from lyrae.inference.priors import Priors, measurements
 from lyrae.inference.result import blank_row, with_units
 from lyrae.observed import LightCurve, Stars, read_stars
 from lyrae.parallel import ordered_map
+from lyrae.progress import progress
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -65,7 +66,6 @@ class Journal:
 
     def fill(self, stars: Stars, options: dict[str, Any], workers: int | None, dask: str | None) -> None:
         """Keep the leading rows that are still valid, and fit the rest."""
-        from tqdm import tqdm
 
         emulator = load_emulator(options.get("model")).name
         # A fault in the options is not each star's, so it stops the run at once.
@@ -91,7 +91,7 @@ class Journal:
         rows = ordered_map(
             partial(fit_row, options, emulator), chain([task], tasks), workers=workers, dask=dask
         )
-        for key, row in tqdm(rows, "fitting", len(stars), unit="star", initial=done, delay=1):
+        for key, row in progress(rows, "fitting", total=len(stars), initial=done):
             self._file.write(json.dumps([key, row], default=np.generic.item).encode() + b"\n")
             self._file.flush()
             self._count(row)

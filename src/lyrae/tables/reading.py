@@ -181,7 +181,7 @@ def _from_series(series: pd.Series) -> Any:
         return series.to_numpy(object)
     codes, distinct = series.factorize()
     # A blank has code -1, and so takes the last entry.
-    words = [*map(_clean_text, distinct), ""]
+    words = [*map(_clean_text, distinct.tolist()), ""]
     if 4 * max(map(len, words)) * len(codes) > 4 * MAX_BYTES:
         raise InputError(f"column {series.name!r} holds a very long cell: look for an unclosed quote")
     return np.array(words)[codes]

@@ -81,15 +81,22 @@ def write_csv(chunks: Iterable[Table], stream: TextIO) -> None:
 
 def _cells(name: str, column: Any) -> Any:
     import pyarrow as pa
+    from pyarrow import compute
 
     if column.ndim > 1:
         raise InputError(f"CSV cannot hold the arrays in column {name!r}: use .ecsv, .parquet or .fits")
     values = np.ma.asarray(getattr(column, "value", column))
     if values.dtype.kind in "fiu":
         return _to_arrow(values.data, np.ma.getmaskarray(values) | np.isnan(values.data)).cast("string")
-    words = [cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in values.tolist()]
-    distinct = pa.array([None if word is None else str(word) for word in words], "string").dictionary_encode()
-    return pa.array(map(_as_text, distinct.dictionary.to_pylist()), "string").take(distinct.indices)
+    if values.dtype.kind != "U":
+        cells = [
+            cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in values.tolist()
+        ]
+        values = np.ma.array(["" if cell is None else str(cell) for cell in cells], str)
+    text = pa.array(values.filled(""), "string")
+    special = compute.match_substring_regex(text, r'^[^A-Za-z0-9]|[,"\r\n]')
+    mended = pa.array(map(_as_text, text.filter(special).to_pylist()), "string")
+    return compute.replace_with_mask(text, special, mended)
 
 
 def _as_text(cell: str) -> str:

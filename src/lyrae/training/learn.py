@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from lyrae.errors import needs_extra
+from lyrae.progress import progress
 
 with needs_extra("train"):
     import jax
@@ -125,7 +125,7 @@ def learn(
     state = list(layers), moments, jnp.int32(0)
     data = jnp.asarray(inputs, jnp.float32), jnp.asarray(targets, jnp.float32)
     random = np.random.default_rng(seed)
-    for _ in tqdm(range(rounds), desc=label, unit_scale=STEPS_PER_ROUND, unit="step", mininterval=0.5):
+    for _ in progress(range(rounds), label, "step", unit_scale=STEPS_PER_ROUND, delay=0):
         batches = random.integers(
             len(inputs), size=(STEPS_PER_ROUND, min(batch, len(inputs))), dtype=np.int32
         )

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from tqdm import tqdm
 
 from lyrae.emulator.model import Emulator
 from lyrae.emulator.screen import DRIVING, FEATURES, LN_PERIOD
 from lyrae.errors import InputError
 from lyrae.grid.storage import Grid
+from lyrae.progress import progress
 from lyrae.star import CONVECTION, Outcome, Star
 from lyrae.training.errors import calibrate
 from lyrae.training.learn import Layers, forward, jax, jnp, new_layers, optax
@@ -107,9 +107,7 @@ def fit_network(
     together = max(size for size in range(1, max(STEPS_PER_CALL // per_epoch, 1) + 1) if epochs % size == 0)
     random, losses = np.random.default_rng(seed), []
     calls = stepped_rates(architecture.rate, epochs).reshape(-1, together)
-    for rates in tqdm(
-        calls, desc=label, unit="epoch", unit_scale=together, disable=label is None, mininterval=0.5
-    ):
+    for rates in progress(calls, label or "", "epoch", unit_scale=together, disable=label is None):
         order = np.full((together, per_epoch * BATCH), -1, np.int32)
         order[:, : len(inputs)] = random.permuted(np.tile(np.arange(len(inputs)), (together, 1)), axis=1)
         run = _epoch_runner(architecture.activation)

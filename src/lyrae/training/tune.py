@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from astropy.table import Table
-from tqdm import tqdm
 
 from lyrae.errors import InputError, needs_extra
 from lyrae.grid.storage import Grid
+from lyrae.progress import progress
 from lyrae.training.learn import forward
 from lyrae.training.paper import Architecture, examples, fit_network, paper_bands, standardiser
 
@@ -61,7 +61,7 @@ def tune(
         )
 
     done = len(study.get_trials(states=_DONE))
-    for number in tqdm(range(done, trials), initial=done, total=max(trials, done), unit="trial"):
+    for number in progress(range(done, trials), "tuning", "trial", initial=done, total=max(trials, done)):
         # Seeding each trial makes a resumed search the same as an unbroken one.
         study.sampler = optuna.samplers.RandomSampler(
             int(np.random.SeedSequence([seed, number]).generate_state(1)[0])

@@ -15,6 +15,7 @@ from lyrae.observed.lightcurve import LightCurve
 from lyrae.observed.readers.assemble import assemble
 from lyrae.observed.readers.options import ReadOptions
 from lyrae.observed.readers.source import Source, load, source_name
+from lyrae.progress import progress
 
 _ROWS_KEPT = 4_000_000  # about 100 MB; files past this are read a second time when their turn comes
 _ROWS_PER_FILE = 100  # what a source's own objects cost, in rows
@@ -46,15 +47,12 @@ class Stars:
             members = [member for star in self._members.values() for member in star]
             self._members = {self.ids[0]: members}
 
-    def _index(self, progress: bool) -> dict[str, list[tuple[int, str]]]:
+    def _index(self, shown: bool) -> dict[str, list[tuple[int, str]]]:
         """For each star, its sources and its id in each. Any file may add to any star, so all are read."""
-        from tqdm import tqdm
 
         ids: list[list[str]] = []
         room = _ROWS_KEPT
-        for number, given in enumerate(
-            tqdm(self._sources, "reading", unit="file", delay=2, disable=not progress)
-        ):
+        for number, given in enumerate(progress(self._sources, "reading", "file", disable=not shown)):
             try:
                 source = load(given, self._options)
             except InputError as error:

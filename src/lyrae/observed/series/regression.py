@@ -23,7 +23,8 @@ _TAILS = 4.0
 _OUTLIER, _SUSPECT_OUTLIER = 4.5, 3.0  # sigma
 _ROBUST_STEPS = 4
 _LEAST_SCATTER = 1e-6
-_BLOCK = 20_000
+# Long curves are summed in this many bins of phase, which moves no magnitude by over 0.0005.
+_BINS = 16_384
 
 
 class Series(NamedTuple):
@@ -36,6 +37,13 @@ class Series(NamedTuple):
     used: np.ndarray  # False for outliers
     residual: np.ndarray
     significance: float  # the log odds of the series against a constant
+
+
+class _Design(NamedTuple):
+    """The terms at each distinct phase and survey, shape (terms, cells), and each point's cell."""
+
+    terms: np.ndarray
+    cell: np.ndarray
 
 
 class _Solution(NamedTuple):
@@ -86,11 +94,10 @@ def fit_series(
             scale * np.where(harmonic, _PRIOR_SECOND * _PRIOR_FALL ** (harmonic - 1.0), _PRIOR_FIRST),
         ]
     )
-    design = waves(phase, flexible)
-    if surveys > 1:
-        design = np.vstack([survey == np.arange(1, surveys)[:, None], design])
-
-    used, noise, solution = _without_outliers(design, value, error**2, survey, spread, scale)
+    design = _design(phase, survey, surveys, flexible)
+    # A point far outside the range of the rest has to be vouched for by its neighbours.
+    outside = (value > high + 0.8 * scale).astype(np.int8) - (value < low - 1.5 * scale)
+    used, noise, solution = _without_outliers(design, value, error**2, survey, spread, scale, outside)
     evidence = _evidence_by_order(solution, spread, surveys) / _redundancy(solution.residual, noise, used)
     # A chosen order stands for the whole curve, so its errors must allow for the harmonics left out.
     spare = _SPARE_HARMONICS if order is None else 0
@@ -101,10 +108,10 @@ def fit_series(
         order = least + int(np.argmax(evidence[least : most + 1]))
     terms = surveys + 2 * order
     for _ in range(3):
-        solution = _solve(design[:terms], value, used / noise, spread[:terms])
+        solution = _solve(design, value, used / noise, spread[:terms])
         noise = _noise(solution.residual**2 / solution.freedom, error**2, noise, survey, used)
 
-    fuller = _solve(design[: terms + 2 * spare], value, used / noise, spread[: terms + 2 * spare])
+    fuller = _solve(design, value, used / noise, spread[: terms + 2 * spare]) if spare else solution
     coefficients, likely = (
         np.append(s.terms[surveys - 1] + level[0], s.terms[surveys:]) for s in (solution, fuller)
     )
@@ -113,26 +120,34 @@ def fit_series(
     return Series(coefficients, likely, root, offsets, used, solution.residual, float(evidence[1:].max()))
 
 
+def _design(phase: np.ndarray, survey: np.ndarray, surveys: int, order: int) -> _Design:
+    cell = np.arange(len(phase))
+    if len(phase) > 2 * _BINS * surveys:
+        cell = survey * _BINS + np.rint(phase * _BINS).astype(np.intp) % _BINS
+        phase, survey = np.tile(np.arange(_BINS) / _BINS, surveys), np.repeat(np.arange(surveys), _BINS)
+    return _Design(np.vstack([survey == np.arange(1, surveys)[:, None], waves(phase, order)]), cell)
+
+
 def _without_outliers(
-    design: np.ndarray,
+    design: _Design,
     value: np.ndarray,
     variance: np.ndarray,
     survey: np.ndarray,
     spread: np.ndarray,
     scale: float,
+    outside: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, _Solution]:
     """Which points to keep, the variance of each, and the flexible fit to them.
 
     A point is judged by what the others predict for it. One that is alone in its part of the cycle
     is then not fitted away, and not rejected either unless no plausible curve could reach it.
+    `outside` is 1 for a point far fainter than the rest, and -1 for one far brighter.
     """
     noise = variance + (0.1 * scale) ** 2
-    # A point far outside the range of the rest has to be vouched for by its neighbours.
-    low, high = np.percentile(value, [10, 90])
-    suspect = (value > high + 0.8 * scale) | (value < low - 1.5 * scale)
+    suspect = outside != 0
     trust = np.where(suspect, 1e-3, 1.0)
     # A gap in phase may hide a narrow maximum, but RR Lyrae stars have no narrow minimum.
-    leeway = np.where(suspect, np.where(value > high, 0.3, 0.6) * scale, np.inf) ** 2
+    leeway = np.where(suspect, np.where(outside > 0, 0.3, 0.6) * scale, np.inf) ** 2
     for _ in range(_ROBUST_STEPS):
         solution = _solve(design, value, trust / noise, spread)
         surprise = _surprise(design, solution, trust / noise, noise, leeway)
@@ -147,31 +162,30 @@ def _without_outliers(
     return used, noise, _solve(design, value, used / noise, spread)
 
 
-def _solve(design: np.ndarray, value: np.ndarray, weight: np.ndarray, spread: np.ndarray) -> _Solution:
+def _solve(design: _Design, value: np.ndarray, weight: np.ndarray, spread: np.ndarray) -> _Solution:
+    """Fit the design's first terms, as many as `spread` has priors for."""
     from scipy.linalg import lapack
 
-    precision = np.diag(spread**-2)
-    for start in range(0, len(value), _BLOCK):
-        weighted = design[:, start : start + _BLOCK] * np.sqrt(weight[start : start + _BLOCK])
-        precision += weighted @ weighted.T
+    rows = design.terms[: len(spread)]
+    total, moment = (np.bincount(design.cell, each, rows.shape[1]) for each in (weight, weight * value))
+    weighted = rows * np.sqrt(total)
+    precision = weighted @ weighted.T
     # Exact data at a few phases would otherwise drown the prior in rounding errors.
-    precision.flat[:: len(precision) + 1] *= 1 + 1e-12
+    precision.flat[:: len(spread) + 1] = precision.diagonal() * (1 + 1e-12) + spread**-2
     root = lapack.dtrtri(np.linalg.cholesky(precision), lower=1)[0]
-    projections = root @ (design @ (weight * value))
+    projections = root @ (rows @ moment)
     terms = projections @ root
     fitted = len(spread) - np.sum((root / spread) ** 2)
     freedom = max(1 - fitted / np.count_nonzero(weight), 0.1)
-    return _Solution(terms, root, projections, value - terms @ design, freedom)
+    return _Solution(terms, root, projections, value - (terms @ rows)[design.cell], freedom)
 
 
 def _surprise(
-    design: np.ndarray, solution: _Solution, weight: np.ndarray, noise: np.ndarray, leeway: np.ndarray
+    design: _Design, solution: _Solution, weight: np.ndarray, noise: np.ndarray, leeway: np.ndarray
 ) -> np.ndarray:
     """Each point's squared leave-one-out residual, over its noise plus the curve's (up to `leeway`)."""
-    if design.shape[1] > _BLOCK:
-        return solution.residual**2 / noise  # no single point moves such a fit
-    whitened = solution.root @ design
-    curve_variance = np.einsum("ij,ij->j", whitened, whitened)
+    whitened = solution.root @ design.terms
+    curve_variance = np.einsum("ij,ij->j", whitened, whitened)[design.cell]
     kept = np.maximum(1 - weight * curve_variance, 1e-9)
     return (solution.residual / kept) ** 2 / (noise + np.minimum(curve_variance / kept, leeway))
 

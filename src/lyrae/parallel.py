@@ -1,12 +1,12 @@
 """Running many independent tasks on this machine's cores or on a Dask cluster."""
 
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import cache
@@ -42,11 +42,11 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def start_worker() -> None:
+def start_worker(parent: int) -> None:
     def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
 
     # The parent handles Ctrl-C. If it is killed outright, its workers must not run on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -57,13 +57,16 @@ def start_worker() -> None:
 
 @contextmanager
 def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), start_worker)
+    # The standard library's workers would run the user's script again, unless it guards against that.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
     try:
         yield pool, workers
     except BrokenProcessPool:
         raise InputError("a worker process died; run the command again to resume") from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from astropy.table import Table, vstack
@@ -94,6 +97,20 @@ def test_workers_and_dask_give_the_same_rows(stars):
         assert fit_many(stars, dask=cluster.scheduler_address)["mass"].data == pytest.approx(
             expected, nan_ok=True
         )
+
+
+def test_a_plain_script_may_use_workers_and_its_own_prior(stars, tmp_path):
+    script = f"""
+from lyrae.inference import Normal, fit_many
+
+class Light(Normal):
+    pass
+
+print(fit_many({stars!r}, workers=2, priors={{"mass": Light(0.6, 0.001)}})["mass"][0])
+"""
+    (tmp_path / "script.py").write_text(script)
+    output = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, check=True).stdout
+    assert float(output) == pytest.approx(0.6, abs=0.002)
 
 
 def test_compare_feeds_distance(stars, tmp_path):

@@ -76,7 +76,7 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self._process = context.Process(target=_serve, args=(far_end, os.getpid()), daemon=True)
         self._process.start()
         far_end.close()
         self._pipe.send(self._setup)
@@ -89,8 +89,8 @@ class Worker:
             self._process = None
 
 
-def _serve(pipe: Connection) -> None:
-    start_worker()
+def _serve(pipe: Connection, parent: int) -> None:
+    start_worker(parent)
     # tqdm's own lock is a system semaphore, which a killed process would leave behind.
     tqdm.set_lock(threading.RLock())
     # Figures are only ever saved.

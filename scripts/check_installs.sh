@@ -16,3 +16,13 @@ for source in dist/*.whl "git+file://$root"; do
     env/bin/lyrae predict --mass 0.65 --logl 1.70 --teff 6600 --z 0.001 --bands V,I --plot curve.png
     test -s curve.png
 done
+
+# The base install lacks the extras, and says in one line how to get each.
+hint() {
+    status=0
+    env/bin/lyrae "${@:2}" 2>message || status=$?
+    [ "$status" = 2 ] && tail -n 1 message | grep -F "pip install \".[$1]\""
+}
+hint web serve
+hint train train "$root/grids/validation" -o mine.npz
+hint dask grid mine --dask tcp://127.0.0.1:1

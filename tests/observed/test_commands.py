@@ -97,7 +97,7 @@ def test_python_takes_folders_and_reading_options_too(star, save, tmp_path):
     files = [
         save(f"in/{name}.csv", "time,mag,magerr", *star.observed(seed=ord(name)).values()) for name in "ab"
     ]
-    assert list(fourier(files[0], star.period, band="I")) == ["I"]
+    assert list(fourier(files[0], star.period, band="I")) == list(fourier(read(files[0]), band="I")) == ["I"]
     with pytest.raises(InputError, match=r"2 stars \(a, b\)"):
         read(tmp_path / "in")
     with pytest.warns(UserWarning, match="a, b were joined as one star"):

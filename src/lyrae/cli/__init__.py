@@ -87,7 +87,7 @@ def program() -> int:
     """`main`, with the settings that belong to a whole process."""
     # A batch system's time limit then tidies up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make a million lasting objects. Searching them for garbage took a quarter of a short command.
+    # Imports make many lasting objects, and searching them for garbage is much of a short command's time.
     gc.set_threshold(500_000)
     status = main()
     gc.freeze()

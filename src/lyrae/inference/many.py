@@ -26,6 +26,7 @@ from lyrae.inference.fitting import SAMPLES, check_sampling, fit
 from lyrae.inference.priors import Priors, measurements
 from lyrae.inference.result import blank_row, with_units
 from lyrae.observed import LightCurve, Stars, read_stars
+from lyrae.observed.readers.options import OPTION_NAMES
 from lyrae.parallel import ordered_map
 from lyrae.progress import progress
 
@@ -160,7 +161,10 @@ def fit_many(
     """
     from astropy.table import vstack
 
-    stars = sources if isinstance(sources, Stars) else read_stars(sources)
+    stars = sources
+    if not isinstance(sources, Stars):
+        reading = {name: options.pop(name) for name in OPTION_NAMES if name in options}
+        stars = read_stars(sources, progress=True, **reading)
     with open_journal(journal) as rows:
         rows.fill(stars, options, workers, dask)
         return vstack(list(rows.tables()))

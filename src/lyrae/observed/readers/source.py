@@ -157,7 +157,7 @@ def _channels(
 ) -> tuple[np.ndarray, list[Channel]]:
     column = choose(table, options.band_column, *survey.band)
     code, bands = identity.labels(table, column)
-    if bands == [""]:
+    if bands in ([""], [UNKNOWN_BAND]):
         folder = _band_folder(path)
         if folder and options.band not in (None, folder):
             raise InputError(f"the folder says that the band is {folder}, but the option says {options.band}")

@@ -99,9 +99,19 @@ def numeric_column(
     return values if unit is None else convert(values, unit_of(table, name), unit, f"column {name!r}")
 
 
+def text_runs(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Where a column's cells change, and its text there."""
+    values, masked = _unmask(table[require_column(table, name)])
+    starts = np.flatnonzero(np.append(True, (values[1:] != values[:-1]) | (masked[1:] != masked[:-1])))
+    return starts, _as_text(values[starts], masked[starts])
+
+
 def text_column(table: Table, name: str) -> np.ndarray:
     """A column as stripped text, with "" in blank and masked rows."""
-    values, masked = _unmask(table[require_column(table, name)])
+    return _as_text(*_unmask(table[require_column(table, name)]))
+
+
+def _as_text(values: np.ndarray, masked: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "fO":
         masked = masked | (values != values) | np.equal(values, None)  # type: ignore[call-overload]
     if values.dtype.kind == "S":

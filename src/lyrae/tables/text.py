@@ -43,7 +43,9 @@ class _Layout:
 
 def read_text(data: bytes) -> tuple[pd.DataFrame, dict[str, Any], dict[str, Any]]:
     """The rows, the units of those columns that state one, and `comments` and `header` for the metadata."""
-    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not data.isascii():
         data = data.replace("\N{MINUS SIGN}".encode(), b"-").replace("\N{NO-BREAK SPACE}".encode(), b" ")
     if b"\0" in data:
@@ -193,7 +195,7 @@ def _blocks(data: bytes, layout: _Layout) -> list[tuple[bytes, list[str], int]]:
 def _parse(data: bytes, names: list[str], skip: int, layout: _Layout) -> pd.DataFrame:
     spaced = layout.separator == _SPACE
     # Lines are emptied and not removed, so that messages give the file's own line numbers.
-    data = b"\n" * skip + b"".join(data.split(b"\n", skip)[skip:])
+    data = b"\n" * skip + memoryview(data)[sum(map(len, islice(io.BytesIO(data), skip))) :]
     if b"#" in data or b"```" in data:
         data = _COMMENT_LINE.sub(b"", data)
     try:

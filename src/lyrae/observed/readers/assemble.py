@@ -66,9 +66,12 @@ def assemble(name: str, parts: Sequence[Part], options: ReadOptions) -> LightCur
 def _in_time_order(time: np.ndarray, mag: np.ndarray, channel: np.ndarray) -> np.ndarray:
     """Indices that sort the points, without those that repeat another exactly."""
     order = np.argsort(time, kind="stable")
-    if np.diff(time[order]).all():
+    same = np.diff(time[order]) == 0
+    if not same.any():
         return order
-    order = np.lexsort((mag, channel, time))
+    tied = np.append(same, False) | np.append(False, same)
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((mag[rows], channel[rows], time[rows]))]
     differs = (np.diff(time[order]) != 0) | (np.diff(mag[order]) != 0) | (np.diff(channel[order]) != 0)
     return order[np.append(True, differs)]
 

@@ -11,8 +11,8 @@ from lyrae.errors import InputError
 from lyrae.observed.readers.measurements import Faults, choose
 from lyrae.observed.readers.options import ReadOptions
 from lyrae.observed.readers.surveys import Survey
-from lyrae.tables import find_column, text_column
-from lyrae.tables.columns import plain_name
+from lyrae.tables import find_column
+from lyrae.tables.columns import plain_name, text_runs
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -27,11 +27,10 @@ def labels(table: Table, column: str | None) -> tuple[np.ndarray, list[str]]:
         return np.zeros(len(table), np.intp), [""]
     import pandas as pd
 
-    text = text_column(table, column)
     # Rows come in runs, and only the first of each run needs to be looked up.
-    starts = np.flatnonzero(np.append(True, text[1:] != text[:-1]))
-    code, distinct = pd.factorize(text[starts].astype(object))
-    return np.repeat(code, np.diff(starts, append=len(text))), list(distinct)
+    starts, text = text_runs(table, column)
+    code, distinct = pd.factorize(text.astype(object))
+    return np.repeat(code, np.diff(starts, append=len(table))), list(distinct)
 
 
 def rows_of_stars(

@@ -172,7 +172,8 @@ def _channels(
     standard = np.ones(len(table), bool)
     if find_column(table, "calibrated"):
         standard = ~np.isin(np.strings.lower(text_column(table, "calibrated")), ("false", "0"))
-    kinds, channel = np.unique((origin * len(bands) + code) * 2 + standard, return_inverse=True)
+    combined = (origin * len(bands) + code) * 2 + standard
+    kinds = np.sort(np.unique_values(combined))
     if len(kinds) > MAX_CHANNELS:
         raise InputError(f"{len(kinds)} bands and surveys are more than the limit of {MAX_CHANNELS}")
     channels = []
@@ -181,7 +182,7 @@ def _channels(
         band = surveys.survey_named(name).band_names.get(band, band)
         trusted = survey.standard_bands is None or band in survey.standard_bands
         channels.append(Channel(band, name or survey.name, calibrated and trusted and bool(kind % 2)))
-    return channel.astype(np.int16), channels
+    return np.searchsorted(kinds, combined).astype(np.int16), channels
 
 
 def _known(table: Table) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ the errors, of an OGLE star, after a draw of the assumed model error is added. C
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -22,30 +23,35 @@ from lyrae.inference.harmonics import ORDER, TERMS, even_waves
 from lyrae.inference.priors import DUST, LARGEST_EBV, Priors
 from lyrae.inference.summary import REPORTED
 from lyrae.observed.series.parameters import waves
+from lyrae.parallel import ordered_map
 from lyrae.photometry.extinction import extinction_ratio
 from lyrae.request import PERIOD_ACCURACY
 from lyrae.star import MODES
 
-STARS, PHASES, BANDS = 200, 512, ("I", "V")
+STARS, PHASES, BANDS = 600, 512, ("I", "V")
+
+
+def prior_draws():
+    emulator, rng = lyrae.load_emulator(), np.random.default_rng(1)
+    priors, (low, high) = Priors(emulator, {}), np.transpose(list(emulator.ranges.values()))
+    while True:
+        values, mode = priors.ppf({name: rng.random(1) for name in priors.stellar}), rng.integers(2)
+        if np.all((low <= (star := priors.stars(values)[0])) & (star <= high)):
+            yield {name: float(value[0]) for name, value in values.items()}, mode
+
+
+def solve(draw):
+    values, mode = draw
+    try:
+        curve = lyrae.simulate(**values, mode=MODES[mode], bands=BANDS, phases=PHASES)
+    except lyrae.DomainError:
+        return None
+    return values | {"mode": mode, "period": curve.period, "mag": [curve.mag[band] for band in BANDS]}
 
 
 def solve_stars():
     """Draws from the prior, in either mode, for which the solver finds a stable cycle."""
-    emulator, rng = lyrae.load_emulator(), np.random.default_rng(1)
-    priors, (low, high) = Priors(emulator, {}), np.transpose(list(emulator.ranges.values()))
-    rows = []
-    with tqdm(total=STARS, desc="solving") as progress:
-        while len(rows) < STARS:
-            values, mode = priors.ppf({name: rng.random(1) for name in priors.stellar}), rng.integers(2)
-            if not np.all((low <= (star := priors.stars(values)[0])) & (star <= high)):
-                continue
-            values = {name: float(value[0]) for name, value in values.items()}
-            try:
-                curve = lyrae.simulate(**values, mode=MODES[mode], bands=BANDS, phases=PHASES)
-            except lyrae.DomainError:
-                continue
-            rows.append(values | {"mode": mode, "period": curve.period, "mag": [curve.mag[b] for b in BANDS]})
-            progress.update()
+    rows = list(tqdm(islice(filter(None, ordered_map(solve, prior_draws())), STARS), "solving", STARS))
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
@@ -83,7 +89,7 @@ def main():
     if cache:
         np.savez(cache, **stars)
     rng, statuses, pulls, inside, right_mode = np.random.default_rng(2), Counter(), [], [], 0
-    for row, sampling in enumerate(tqdm(load_ogle_stars()[:STARS], "fitting")):
+    for row, sampling in enumerate(tqdm(islice(cycle(load_ogle_stars()[:200]), STARS), "fitting", STARS)):
         curve, truth = observe({name: values[row] for name, values in stars.items()}, sampling, rng)
         try:
             result = lyrae.fit(curve)

@@ -56,6 +56,7 @@ def main():
         for label, values in (("median", offsets[:, index]), ("median absolute", abs(offsets[:, index]))):
             print(band, label, dict(zip(SHAPES, np.nanmedian(values, axis=0).round(3).tolist(), strict=True)))
     save(whole.plot(), FIGURES / "fit_lmc.png")
+    print(f"robust scatter {whole.robust_scatter:.3f}")
     example = next(fit for fit in fits if fit.id.endswith("00082"))
     print(example)
     save(example.plot(), FIGURES / "fit_star.png")

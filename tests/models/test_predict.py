@@ -291,3 +291,10 @@ def test_a_curve_prints_a_summary_and_names_a_band_it_lacks():
     assert f"amplitude {curve.amplitude('V'):.3f}" in str(curve) and len(str(curve)) < 600
     with pytest.raises(lyrae.InputError, match="ask for it in `bands`"):
         curve.mean("J")
+
+
+def test_names_are_printed_as_utf8_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "t.csv").write_text("id,mass,logl,teff,z\nβ Dor,0.65,1.7,6600,0.001\n", "utf-8")
+    command = [sys.executable, "-m", "lyrae", "predict", "--table", tmp_path / "t.csv"]
+    assert "β Dor" in subprocess.run(command, capture_output=True, check=True).stdout.decode()

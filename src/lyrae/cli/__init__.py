@@ -87,6 +87,8 @@ def program() -> int:
     """`main`, with the settings that belong to a whole process."""
     # A batch system's time limit then tidies up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Printed tables are the same as written ones, whatever the locale.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # Imports make many lasting objects, and searching them for garbage is much of a short command's time.
     gc.set_threshold(500_000)
     status = main()

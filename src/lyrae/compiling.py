@@ -19,7 +19,7 @@ def entry(**options: Any) -> Callable[[Function], Function]:
 
 
 def inner(**options: Any) -> Callable[[Function], Function]:
-    """Compile a function for other kernels only. With no wrapper for Python, it compiles in half the time."""
+    """Compile a function for other kernels only. With no wrapper for Python, it compiles sooner."""
     return _njit(error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)
 
 

@@ -53,6 +53,11 @@ def replacing(path: FilePath) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def is_folder(source: object) -> bool:
+    """Whether a source, which may also be a table, is the path of a folder."""
+    return isinstance(source, str | os.PathLike) and Path(source).is_dir()
+
+
 def files_in(path: FilePath) -> list[Path]:
     """A file, or all those under a folder that are not hidden."""
     path = Path(path)

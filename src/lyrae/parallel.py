@@ -6,8 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -63,7 +62,7 @@ def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
     pool = ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
     try:
         yield pool, workers
-    except BrokenProcessPool:
+    except BrokenExecutor:
         raise InputError("a worker process died; run the command again to resume") from None
     finally:
         pool.shutdown(kill_workers=True)

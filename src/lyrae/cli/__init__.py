@@ -65,7 +65,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         args, unknown = _parser(words).parse_known_args(words or ["--help"])
         if unknown:
             args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
-        import_module("lyrae.cli.paths").check_paths(args)
+        # It brings NumPy, which `lyrae --help` can do without.
+        from lyrae.cli.paths import check_paths
+
+        check_paths(args)
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from lyrae.cli.options import add_worker_arguments
 from lyrae.cli.paths import Input, add_output_argument, add_plot_argument
@@ -20,7 +20,6 @@ from lyrae.parallel import ordered_map
 from lyrae.progress import progress
 from lyrae.tables import write_table
 
-Rows = list[dict[str, Any]]
 _MOST_WARNINGS = 20
 _STARS_PER_TASK = 50
 # Starting the workers takes as long as analysing this many stars.
@@ -65,12 +64,18 @@ def open_stars(args: argparse.Namespace) -> Stars:
     return stars
 
 
-def _rows_of(
+class _Outcome(NamedTuple):
+    rows: list[dict[str, Any]]  # with what the user should know in `notes`
+    failure: str  # the error of a star that has no result
+    result: Any  # only if asked for, since it holds all the star's points
+
+
+def _outcomes_of(
     analyse: Callable[[LightCurve], Any],
     blank: Callable[[LightCurve, str, str], Any],
+    keep_results: bool,
     curves: list[LightCurve],
-) -> list[tuple[Rows, str]]:
-    """Each star's rows, with what the user should know in `notes`, and its error if it has no result."""
+) -> list[_Outcome]:
     outcomes = []
     for curve in curves:
         try:
@@ -81,7 +86,7 @@ def _rows_of(
         rows = result.to_rows()
         for row, message in zip(rows, result.messages(), strict=True):
             row["notes"] = "; ".join(filter(None, [message, *curve.remarks()]))
-        outcomes.append((rows, failure))
+        outcomes.append(_Outcome(rows, failure, result if keep_results else None))
     return outcomes
 
 
@@ -109,15 +114,17 @@ def analyse_all(
             yield batch
 
     workers = 1 if args.workers is None and len(stars) <= _FEW_STARS else args.workers
-    done = ordered_map(partial(_rows_of, analyse, blank), batches(), workers=workers, dask=args.dask)
-    outcomes = iter(
-        progress(chain.from_iterable(done), "measuring", total=len(stars), disable=len(stars) == 1)
+    alone = len(stars) == 1
+    done = ordered_map(
+        partial(_outcomes_of, analyse, blank, alone), batches(), workers=workers, dask=args.dask
     )
+    outcomes = iter(progress(chain.from_iterable(done), "measuring", total=len(stars), disable=alone))
     tables, failures = [], []
     # Tables take far less memory than rows.
     while block := list(islice(outcomes, _FEW_STARS)):
-        tables.append(Table([row for rows, _ in block for row in rows]))
-        failures += [failure for _, failure in block if failure]
+        tables.append(Table([row for outcome in block for row in outcome.rows]))
+        failures += [outcome.failure for outcome in block if outcome.failure]
+        result = block[0].result
 
     if dropped:
         warnings.warn(f"points dropped: {describe_counts(dropped)}", stacklevel=2)
@@ -129,12 +136,11 @@ def analyse_all(
         warnings.warn(f"{len(failures)} of {len(stars)} stars failed, first {failures[0]}", stacklevel=2)
     table = vstack(tables)
     write_table(table, args.output)
-    if len(stars) > 1:
-        warn_of_statuses(Counter(table["status"].tolist()), "rows")
-    else:
-        result = analyse(stars[stars.ids[0]])
+    if alone:
         print(result, file=sys.stderr)
         draw(result, args.plot)
+    else:
+        warn_of_statuses(Counter(table["status"].tolist()), "rows")
 
 
 def warn_of_statuses(statuses: Counter[str], unit: str) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import os
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lyrae.emulator.model import Emulator, load_emulator
 from lyrae.errors import InputError
+from lyrae.files import is_folder
 from lyrae.inference import catalogues
 from lyrae.inference.calibration import SURVEY_ERROR, load_calibration
 from lyrae.inference.catalogues import MAP_RADIUS, MEASURED, Observed, star_key
@@ -124,11 +124,9 @@ def _read_parameters(
 
 
 def _observe(source: Any, periods: dict[str, float]) -> Observed:
-
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-    is_table = not (is_folder or isinstance(source, Stars | LightCurve | list | tuple))
+    is_table = not (is_folder(source) or isinstance(source, Stars | LightCurve | list | tuple))
     if is_table and (catalogue := catalogues.as_catalogue(read_table(source))):
         return catalogue
     curves = source if isinstance(source, Stars) else read_stars(source, progress=True)
@@ -163,7 +161,6 @@ def _predict(
     emulator: Emulator,
 ) -> dict[Any, np.ndarray]:
     """The models' numbers, with the scatter of the draws that pulsate. The first draw is the star itself."""
-
     count, step, blocks = len(stars["z"]), max(_MODELS_AT_ONCE // draws, 1), []
     for start in progress(range(0, count, step), "predicting", unit_scale=step):
         own = {name: values[start : start + step, None] for name, values in stars.items()}

@@ -31,6 +31,12 @@ _LARGEST_LAG = 0.3
 _CONFLICT = 4.0
 
 
+def _first_two_amplitudes(curve: LightCurve, series: np.ndarray) -> np.ndarray:
+    """Those of the first two harmonics, in the channel with the most points."""
+    fullest = series[curve.fullest_channel]
+    return np.hypot(fullest[1:5:2], fullest[2:5:2])
+
+
 def require_variability(curve: LightCurve, folded: Folded) -> Finding:
     """The smooth curve must beat a constant."""
     weight = folded.used / folded.variance
@@ -68,8 +74,8 @@ def other_signals(curve: LightCurve, folded: Folded, period: float, alignment: A
             "the curve changes: Blazhko effect or period change",
         ),
     ]
-    fullest = folded.smooth[np.bincount(curve.channel).argmax()]
-    if np.hypot(*fullest[3:5]) < _NEARLY_SINUSOIDAL * np.hypot(*fullest[1:3]):
+    strongest, second = _first_two_amplitudes(curve, folded.smooth)
+    if second < _NEARLY_SINUSOIDAL * strongest:
         searches.append(
             ("unequal cycles", frequency / 2, 0.0, _ALTERNATION, "it may be a binary of twice the period")
         )
@@ -108,7 +114,7 @@ def misfit(
     """Compare the best model's misfit with real RR Lyrae stars', some of which are twice the usual."""
     if chi2 > 2 * terms + 5 * np.sqrt(2 * terms):
         return "poor fit", f"no model has this shape and colour (chi-square {chi2:.0f} for {terms} terms)"
-    fullest = np.bincount(curve.channel).argmax()
+    fullest = curve.fullest_channel
     share = np.linalg.norm((corrected - model)[fullest, 1:]) / np.linalg.norm(corrected[fullest, 1:])
     if share > _LARGEST_MISS:
         return "poor fit", f"the nearest model misses the shape by {share:.0%} of its amplitude"
@@ -126,8 +132,7 @@ def misfit(
 
 def unusual(curve: LightCurve, corrected: np.ndarray, period: float, alignment: Alignment) -> Finding:
     """Models at the edges of the strip look like other kinds of variable, which far outnumber them."""
-    fullest = np.bincount(curve.channel).argmax()
-    first, second = np.hypot(corrected[fullest, 1:5:2], corrected[fullest, 2:5:2]) / alignment.sizes[fullest]
+    first, second = _first_two_amplitudes(curve, corrected) / alignment.sizes[curve.fullest_channel]
     plain = period > LONGEST_OVERTONE if alignment.mode else second < _SINUSOIDAL * first
     if plain or first < _FAINTEST_WAVE:
         return "unusual", "few RR Lyrae stars have this period, amplitude and shape, and many binaries do"
@@ -138,8 +143,8 @@ def lopsided_overtone(
     curve: LightCurve, corrected: np.ndarray, period: float, alignment: Alignment
 ) -> Finding:
     """Bright overtone models are more lopsided than real RRc, and can pass for a metal-rich RRab."""
-    fullest = corrected[np.bincount(curve.channel).argmax()]
-    if alignment.mode and looks_like_rrab(period, np.hypot(*fullest[3:5]) / np.hypot(*fullest[1:3])):
+    first, second = _first_two_amplitudes(curve, corrected)
+    if alignment.mode and looks_like_rrab(period, second / first):
         return (
             "ambiguous mode",
             "an overtone fits best, but stars of this period and shape are RRab: try mode F",

@@ -89,7 +89,7 @@ def at_points(curve: LightCurve, bins: np.ndarray, series: np.ndarray) -> np.nda
 
 def amplitudes(curve: LightCurve, alignment: Alignment, series: np.ndarray) -> np.ndarray:
     """The amplitudes to which shape errors are proportional, scaled from the channel with the most points."""
-    fullest = np.bincount(curve.channel).argmax()
+    fullest = curve.fullest_channel
     in_v = np.linalg.norm(series[fullest, 1:]) / alignment.sizes[fullest]
     return alignment.sizes * max(float(in_v), _LEAST_AMPLITUDE)
 

@@ -67,7 +67,6 @@ class Journal:
 
     def fill(self, stars: Stars, options: dict[str, Any], workers: int | None, dask: str | None) -> None:
         """Keep the leading rows that are still valid, and fit the rest."""
-
         emulator = load_emulator(options.get("model")).name
         # A fault in the options is not each star's, so it stops the run at once.
         check_sampling(options.get("samples", SAMPLES), options.get("seed", 0))

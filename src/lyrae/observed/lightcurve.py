@@ -89,6 +89,11 @@ class LightCurve:
         """Whether each point's magnitude is on its band's standard zero point."""
         return np.array([channel.calibrated for channel in self.channels], bool)[self.channel]
 
+    @property
+    def fullest_channel(self) -> int:
+        """The index of the channel with the most points."""
+        return int(np.bincount(self.channel).argmax())
+
     def in_band(self, band: str) -> np.ndarray:
         """Which points are in this band."""
         return np.array([channel.band == band for channel in self.channels], bool)[self.channel]

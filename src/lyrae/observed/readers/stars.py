@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lyrae.errors import InputError
-from lyrae.files import files_in
+from lyrae.files import files_in, is_folder
 from lyrae.observed.lightcurve import LightCurve
 from lyrae.observed.readers.assemble import assemble
 from lyrae.observed.readers.options import ReadOptions
@@ -49,7 +49,6 @@ class Stars:
 
     def _index(self, shown: bool) -> dict[str, list[tuple[int, str]]]:
         """For each star, its sources and its id in each. Any file may add to any star, so all are read."""
-
         ids: list[list[str]] = []
         room = _ROWS_KEPT
         for number, given in enumerate(progress(self._sources, "reading", "file", disable=not shown)):
@@ -170,8 +169,7 @@ def read(source: Any, *, id: Any = None, **options: Any) -> LightCurve:
     Whatever had to be assumed is given as a warning, and kept in the result's `notes`.
     """
     # A folder's files are seldom all one star's.
-    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-    stars = read_stars(source, one_star=not is_folder, id=id, **options)
+    stars = read_stars(source, one_star=not is_folder(source), id=id, **options)
     if several := stars.ids if len(stars) > 1 else stars.sharing_a_source():
         raise InputError(
             f"there are {len(several)} stars ({_some(several)}): choose one with id, "

@@ -65,6 +65,39 @@ def cluster(tmp_path_factory):
     return path
 
 
+INTERRUPTED_CALLS = """
+import signal, sys, time
+import numpy as np
+import lyrae
+
+curve = lyrae.read(sys.argv[1], id="v0")
+teff = np.linspace(6200, 6900, 1000)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for call in (
+    lambda: lyrae.predict(mass=0.65, logl=1.68, teff=teff, feh=-1.5, phases=32),
+    lambda: lyrae.find_period(curve),
+):
+    call()
+    for delay in np.linspace(1e-4, 3e-3, 200):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            while signal.getitimer(signal.ITIMER_REAL)[0]:
+                call()
+            # The timer has run out, but its signal may still be on its way.
+            time.sleep(0.1)
+        except KeyboardInterrupt:
+            print("interrupted")
+"""
+
+
+def test_ctrl_c_in_a_kernel_is_an_ordinary_interrupt(cluster):
+    # In its own process, since the fault that this guards against is a crash.
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED_CALLS, cluster], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    # Python itself drops the odd signal that lands in a destructor.
+    assert done.stdout.count("interrupted") > 360
+
+
 @pytest.mark.parametrize(
     ("words", "name"),
     [

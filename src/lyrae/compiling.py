@@ -14,7 +14,10 @@ _njit: Any = numba.njit
 
 
 def entry(**options: Any) -> Callable[[Function], Function]:
-    """Compile a function that Python may call, and keep the result on disk."""
+    """Compile a function that Python may call, and keep the result on disk.
+
+    It may return numbers or one array. On Ctrl-C, numba garbles a tuple of arrays and crashes on a named one.
+    """
     return _njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 

@@ -86,11 +86,16 @@ class Emulator:
 
     def screen(self, stars: np.ndarray, wanted: np.ndarray) -> Screened:
         """Apply the guard to stars, (stars, fields of Star). `wanted` is int8: mode indices or ANY_MODE."""
-        if len(stars) < 2 * STARS_PER_THREAD:
-            return Screened(*guard.screen(stars, wanted, *self._guard))
-        wanted = np.broadcast_to(wanted, len(stars)).copy()
-        parts = _in_threads(lambda rows: guard.screen(stars[rows], wanted[rows], *self._guard), len(stars))
-        return Screened(*map(np.concatenate, zip(*parts, strict=True)))
+        count = len(stars)
+        verdicts = np.empty(count, np.int8), np.empty(count, np.int8), np.empty(count), np.empty(count)
+        if count < 2 * STARS_PER_THREAD:
+            return Screened(*verdicts, guard.screen(stars, wanted, *self._guard, *verdicts))
+        wanted = np.broadcast_to(wanted, count).copy()
+
+        def fill(rows: slice) -> np.ndarray:
+            return guard.screen(stars[rows], wanted[rows], *self._guard, *(each[rows] for each in verdicts))
+
+        return Screened(*verdicts, np.concatenate(_in_threads(fill, count)))
 
     def period_anywhere(self, stars: np.ndarray, modes: np.ndarray) -> np.ndarray:
         """Periods that continue as power laws beyond the emulator's ranges, for root searches."""

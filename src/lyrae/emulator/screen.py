@@ -86,14 +86,16 @@ def screen(
     weights: np.ndarray,
     widths: np.ndarray,
     head: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each star's status, mode, period, error and scaled features. `wanted` holds a mode for each, or one.
+    status: np.ndarray,
+    modes: np.ndarray,
+    periods: np.ndarray,
+    errors: np.ndarray,
+) -> np.ndarray:
+    """Fill the last four arrays for each star, and return its scaled features.
 
-    The period is a power law, with the network adding what that misses.
+    `wanted` holds a mode for each, or one. The period is a power law, with the network adding what it misses.
     """
     count = len(stars)
-    status, modes = np.empty(count, np.int8), np.empty(count, np.int8)
-    periods, errors = np.empty(count), np.empty(count)
     features = raw_features(stars)
     for row in range(count):
         for index in range(DRIVING):
@@ -119,4 +121,4 @@ def screen(
             # Near the red edge the amplitude follows the square root of the growth rate.
             features[row, DRIVING] = math.sqrt(max(outputs[star, start + GROWTH], 0.0) + 1e-3)
             features[row, LN_PERIOD] = ln_period
-    return status, modes, periods, errors, features
+    return features

@@ -36,9 +36,23 @@ class Refined(NamedTuple):
     slope: np.ndarray  # of the model by angle, at each point
 
 
-@entry(fastmath=True)
 def refine(sample: Sample, frequency: float, shape: int, angle: float) -> Refined:
     """Fit the points from a rough match. A negative `shape` fits a constant instead."""
+    size = len(sample.time)
+    at_points = np.zeros(size), np.empty(size), np.empty(size)
+    return Refined(*_refine(sample, frequency, shape, angle, *at_points), *at_points)
+
+
+@entry(fastmath=True)
+def _refine(
+    sample: Sample,
+    frequency: float,
+    shape: int,
+    angle: float,
+    residual: np.ndarray,
+    noise: np.ndarray,
+    slope: np.ndarray,
+) -> tuple[float, float, float, float]:
     size, channels = len(sample.time), len(sample.edges) - 1
     order = 0 if shape < 0 else 6 if size < 150 * channels else 8 if size < 1000 * channels else 14
     own = 2 * order + 1
@@ -52,7 +66,7 @@ def refine(sample: Sample, frequency: float, shape: int, angle: float) -> Refine
     solution = np.zeros((channels, own + _SHARED))
     solution[:, own] = _AMPLITUDE
     scatter = np.full(channels, 0.5 if shape < 0 else SHAPE_MISMATCH**2)
-    residual, noise, weight = np.zeros(size), np.empty(size), np.empty(size)
+    weight = np.empty(size)
     shared = np.empty((_SHARED + 1, _SHARED + 1))
     fit = 0.0
     for _ in range(_STEPS):
@@ -95,12 +109,12 @@ def refine(sample: Sample, frequency: float, shape: int, angle: float) -> Refine
         _update_scatter(sample, residual, noise, size / max(size - used, 0.25 * size), scatter)
 
     for i in range(size):
-        noise[i] = np.sqrt(noise[i])
+        noise[i], slope[i] = np.sqrt(noise[i]), design[own + 1, i]
         residual[i] /= noise[i]
         fit -= np.log(noise[i]) + 0.5 * (_TAILS + 1) * np.log(1 + residual[i] ** 2 / _TAILS)
     # Student's weights overstate the information by this factor (Lange, Little and Taylor 1989).
     error = np.sqrt((_TAILS + 3) / (_TAILS + 1)) / (shared[2, 2] * 2 * np.pi * sample.span)
-    return Refined(abs(frequency), error, fit, np.log(error / shared[1, 1]), residual, noise, design[own + 1])
+    return abs(frequency), error, fit, np.log(error / shared[1, 1])
 
 
 @_loops

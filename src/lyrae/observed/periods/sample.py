@@ -44,9 +44,14 @@ def make_sample(curve: LightCurve) -> Sample:
     typical = np.array([_AMPLITUDE.get(name, 1.0) for name in filters])
     looseness = np.array([3.0 if name in _INFRARED else 1.0 for name in filters])
     mag = _without_wild_points(curve)
-    return _make_sample(
-        curve.time - curve.time.mean(), mag, curve.filled_errors(), curve.channel, typical, looseness
-    )
+    time, errors = curve.time - curve.time.mean(), curve.filled_errors()
+    columns, runs = np.empty((4, len(time))), np.zeros((2, len(time)))
+    edges, place = np.zeros(len(filters) + 1, np.intp), np.empty(len(time), np.intp)
+    _group_by_channel(time, mag, errors, curve.channel, typical, looseness, columns, edges, place)
+    visits, count = _count_visits(time, runs)
+    days, value, variance, weight = columns
+    span = float(time[-1] - time[0])
+    return Sample(days, value, variance, weight, edges, looseness, place, span, visits, *runs[:, :count])
 
 
 def _without_wild_points(curve: LightCurve) -> np.ndarray:
@@ -100,23 +105,26 @@ def thin(curve: LightCurve) -> LightCurve:
 
 
 @entry()
-def _make_sample(
+def _group_by_channel(
     time: np.ndarray,
     mag: np.ndarray,
     error: np.ndarray,
     channel: np.ndarray,
     typical: np.ndarray,
     looseness: np.ndarray,
-) -> Sample:
+    columns: np.ndarray,
+    edges: np.ndarray,
+    place: np.ndarray,
+) -> None:
+    """Fill `columns` with a sample's first four fields, `edges`, and each point's `place` among them."""
     size, channels = len(time), len(typical)
-    edges = np.zeros(channels + 1, np.intp)
     for i in range(size):
         edges[channel[i] + 1] += 1
-    place, filled = np.empty(size, np.intp), np.empty(channels, np.intp)
+    filled = np.empty(channels, np.intp)
     for c in range(channels):
         filled[c] = edges[c]
         edges[c + 1] += edges[c]
-    days, value, variance, weight = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    days, value, variance, weight = columns[0], columns[1], columns[2], columns[3]
     for i in range(size):
         place[i] = filled[channel[i]]
         filled[channel[i]] += 1
@@ -143,29 +151,20 @@ def _make_sample(
         for i in range(first, last):
             value[i] = (value[i] - moment / total) / scale
 
-    neighbours, run_start, run_visits, runs = np.empty(size), np.empty(size), np.zeros(size), 0
+
+@entry()
+def _count_visits(time: np.ndarray, runs: np.ndarray) -> tuple[float, int]:
+    """The numbers of visits and of runs. The rows of `runs` get each run's start and its visits."""
+    neighbours = np.empty(len(time))
     _count_neighbours(time, neighbours)
-    visits = 0.0
-    for i in range(size):
-        if runs == 0 or time[i] > run_start[runs - 1] + _RUN:
-            run_start[runs] = time[i]
-            runs += 1
-        run_visits[runs - 1] += 1 / neighbours[i]
+    visits, count = 0.0, 0
+    for i in range(len(time)):
+        if count == 0 or time[i] > runs[0, count - 1] + _RUN:
+            runs[0, count] = time[i]
+            count += 1
+        runs[1, count - 1] += 1 / neighbours[i]
         visits += 1 / neighbours[i]
-    span = time[-1] - time[0]
-    return Sample(
-        days,
-        value,
-        variance,
-        weight,
-        edges,
-        looseness,
-        place,
-        span,
-        visits,
-        run_start[:runs],
-        run_visits[:runs],
-    )
+    return visits, count
 
 
 @inner(_nrt=False)

@@ -38,7 +38,7 @@ def stop(words, when, how=signal.SIGKILL):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
         process.send_signal(how)
-        process.communicate()
+        print(process.communicate()[1].decode())  # pytest shows it if the test fails.
     return process.returncode
 
 
@@ -96,6 +96,58 @@ def test_ctrl_c_in_a_kernel_is_an_ordinary_interrupt(cluster):
     assert done.returncode == 0, done.stderr
     # Python itself drops the odd signal that lands in a destructor.
     assert done.stdout.count("interrupted") > 360
+
+
+AWKWARD_COMMAND = """
+import signal, sys, time
+from lyrae.cli import period, program
+from lyrae.errors import InputError
+
+def send():
+    signal.raise_signal(getattr(signal, name))
+
+class Destructor:
+    __del__ = lambda self: send()
+
+def swallowed():
+    try:
+        send()
+    except KeyboardInterrupt:
+        pass
+
+def disguised(kind):
+    try:
+        send()
+    except KeyboardInterrupt:
+        raise kind("damaged") from None
+
+def run(args):
+    try:
+        {
+            "dropped": Destructor,
+            "swallowed": swallowed,
+            "as a bug": lambda: disguised(RuntimeError),
+            "as bad input": lambda: disguised(InputError),
+        }[fate]()
+        for _ in range(2000):
+            time.sleep(0.01)
+    finally:
+        for _ in range(10):
+            time.sleep(0.01)
+        print("saved")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+period.run, fate, name = run, sys.argv.pop(), sys.argv.pop()
+sys.argv += ["period", "star.csv"]
+sys.exit(program())
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("fate", ["dropped", "swallowed", "as a bug", "as bad input"])
+def test_a_command_stops_and_saves_whatever_a_library_does_with_the_interrupt(name, fate):
+    done = subprocess.run([sys.executable, "-c", AWKWARD_COMMAND, name, fate], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, "saved\n", "interrupted\n")
 
 
 @pytest.mark.parametrize(

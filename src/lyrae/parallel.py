@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -55,12 +56,29 @@ def start_worker(parent: int) -> None:
 
 
 @contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Processes started meanwhile inherit this, so that Ctrl-C gives no traceback from their start-up."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting this helper, as the first worker would, lifts the block.
+    import_module("multiprocessing.resource_tracker").ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
 def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
     # The standard library's workers would run the user's script again, unless it guards against that.
     from loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
     try:
+        with _holding_ctrl_c():
+            pool.submit(int)  # The first task starts the workers.
         yield pool, workers
     except BrokenExecutor:
         raise InputError("a worker process died; run the command again to resume") from None

@@ -3,13 +3,13 @@
 import argparse
 import gc
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from lyrae import __version__
+from lyrae.cli import interrupts
 from lyrae.errors import InputError, MissingExtraError
 
 _STAR = "(--mass X --logl X --teff X --feh X | --table FILE)"
@@ -59,7 +59,7 @@ def _cause(error: Exception) -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status: 0, or 2 for input that cannot be used."""
+    """Run one command and return its exit status: 0, 2 for unusable input, or 130 if interrupted."""
     words = sys.argv[1:] if argv is None else list(argv)
     try:
         args, unknown = _parser(words).parse_known_args(words or ["--help"])
@@ -77,19 +77,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has what it wanted. Python would fail again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, MissingExtraError, OSError) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if interrupts.arrived or isinstance(error, KeyboardInterrupt):
+            interrupts.acknowledge()
+            return interrupts.STATUS
+        if not isinstance(error, InputError | MissingExtraError | OSError):
+            raise
         print(f"lyrae {words[0]}: {_cause(error)}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
     return 0
 
 
 def program() -> int:
     """`main`, with the settings that belong to a whole process."""
-    # A batch system's time limit then tidies up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts.watch()
     # Printed tables are the same as written ones, whatever the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # Imports make many lasting objects, and searching them for garbage is much of a short command's time.

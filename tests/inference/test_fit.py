@@ -11,6 +11,9 @@ from scipy import stats
 import lyrae
 from lyrae import InputError
 from lyrae.inference import load_calibration, load_fit
+from lyrae.inference.aligning import align
+from lyrae.inference.harmonics import ORDER
+from lyrae.observed.series.parameters import waves
 from lyrae.photometry.bands import BANDS
 from lyrae.photometry.extinction import extinction_ratio
 
@@ -167,6 +170,21 @@ def test_five_seeds_agree_on_thirty_points(star_s):
     for name in TRUTH:
         # A median of 400 samples has an error of 0.06 sigma.
         assert np.ptp([fit.row[name] for fit in fits]) < 0.35 * fits[0].row[f"{name}_err"], name
+
+
+def test_the_model_error_does_not_move_with_the_first_guess_of_the_phase(star_s, monkeypatch):
+    def error_over_the_cycle():
+        fit = lyrae.fit(star_s(), 0.5668, mode="F")
+        design = waves(np.arange(100) / 100 - (fit.epochs[0] - 2455000) / 0.5668, ORDER)[1:]
+        return np.sqrt(np.diag(design.T @ fit.posterior.likelihood.covariance[1:, 1:] @ design))
+
+    def late(*arguments):
+        found = align(*arguments)
+        return found._replace(epochs=found.epochs + 0.03 * 0.5668)
+
+    usual = error_over_the_cycle()
+    monkeypatch.setattr("lyrae.inference.fitting.align", late)
+    assert error_over_the_cycle() == pytest.approx(usual, rel=0.1)
 
 
 def test_a_saved_fit_gives_residuals_at_the_noise_level(star_s, tmp_path):

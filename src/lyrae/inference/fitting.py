@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ from lyrae.inference.posterior import Posterior
 from lyrae.inference.preparing import choose_period, usable_points, with_velocities
 from lyrae.inference.priors import Priors, log_mode_prior, measurements, unmatched_errors
 from lyrae.inference.result import FitResult, blank_row
-from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample
+from lyrae.inference.sampler import Draws, effective_size, log_evidence, normalised, sample, scout
 from lyrae.observed import LightCurve
 from lyrae.observed.periods.nearby import nearby_period
 from lyrae.observed.periods.search import MAX_PERIOD, MIN_PERIOD
@@ -142,14 +143,12 @@ def fit(
 
     solutions: list[_Solution] = []
     for alignment in alignments:
-        bins = phase_bins(curve, days, alignment.epochs)
-        covariance = error_covariance(curve, alignment, folded.smooth, calibration)
-        likelihood = Likelihood(curve, bins, folded.used / folded.variance, covariance)
-        scales = amplitudes(curve, alignment, folded.smooth)
-        offsets = calibration.offsets([channel.band for channel in curve.channels], alignment.mode)
-        posterior = Posterior(likelihood, curve.channels, days, alignment.mode, beliefs, offsets, scales)
+        posterior_at = partial(_posterior, curve, days, alignment, folded, beliefs, calibration)
+        if not (start := scout(posterior_at(phase=0.0), alignment)):
+            continue
+        posterior = posterior_at(phase=start.centre[-1])
         rival = log_evidence(solutions[0].draws) if solutions else -math.inf
-        if draws := sample(posterior, alignment, samples, rng, rival):
+        if draws := sample(posterior, start, samples, rng, rival):
             solutions.append(_Solution(alignment, posterior, draws))
     if not solutions:
         raise DomainError(_no_model(days, modes))
@@ -191,6 +190,24 @@ def _first_look(
         raise DomainError(_no_model(period, modes))
     alignments = [each for each in alignments if each.misfit < alignments[0].misfit + _HOPELESS]
     return alignments, fold(curve, period, alignments[0], calibration)
+
+
+def _posterior(
+    curve: LightCurve,
+    period: float,
+    alignment: Alignment,
+    folded: Folded,
+    priors: Priors,
+    calibration: Calibration,
+    phase: float,
+) -> Posterior:
+    """The posterior in one mode, with the model error of a star whose phase is near `phase`."""
+    bins = phase_bins(curve, period, alignment.epochs)
+    covariance = error_covariance(curve, alignment, folded.smooth, calibration, phase)
+    likelihood = Likelihood(curve, bins, folded.used / folded.variance, covariance)
+    scales = amplitudes(curve, alignment, folded.smooth)
+    offsets = calibration.offsets([channel.band for channel in curve.channels], alignment.mode)
+    return Posterior(likelihood, curve.channels, period, alignment.mode, priors, offsets, scales)
 
 
 def _result(

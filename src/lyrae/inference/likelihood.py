@@ -11,7 +11,7 @@ from scipy.linalg import block_diag, solve_triangular
 
 from lyrae.inference.aligning import Alignment
 from lyrae.inference.calibration import Calibration
-from lyrae.inference.harmonics import TERMS, even_waves, slope
+from lyrae.inference.harmonics import TERMS, delayed, even_waves, slope
 from lyrae.observed import LightCurve
 from lyrae.star import MODES
 
@@ -95,11 +95,16 @@ def amplitudes(curve: LightCurve, alignment: Alignment, series: np.ndarray) -> n
 
 
 def error_covariance(
-    curve: LightCurve, alignment: Alignment, series: np.ndarray, calibration: Calibration
+    curve: LightCurve, alignment: Alignment, series: np.ndarray, calibration: Calibration, phase: float = 0.0
 ) -> np.ndarray:
-    """The model error of a star that looks like `series`, with phase offsets and uncalibrated scales."""
+    """The model error of a star that looks like `series`, with phase offsets and uncalibrated scales.
+
+    Mimicry has the shape of the models, so it must be delayed by their `phase`, or the errors come out small.
+    """
     covariance = calibration.covariance(curve.channels, amplitudes(curve, alignment, series), alignment.mode)
-    covariance += np.tensordot(np.square(calibration.mimicry[MODES[alignment.mode]]), alignment.spread, 1)
+    mimicry = np.tensordot(np.square(calibration.mimicry[MODES[alignment.mode]]), alignment.spread, 1)
+    delay = np.kron(np.eye(len(curve.channels)), delayed(np.eye(TERMS), phase))
+    covariance += delay.T @ mimicry @ delay
     surveys = np.array([channel.survey for channel in curve.channels])
     for survey in np.unique(surveys):
         effect = slope(alignment.template) * (alignment.phase_errors * (surveys == survey))[:, None]

@@ -34,7 +34,9 @@ class Draws(NamedTuple):
     tried: int
 
 
-class _Proposal:
+class Proposal:
+    """A Student's t in the posterior's `shape_names`, the last of which is the phase."""
+
     def __init__(self, points: np.ndarray, weight: np.ndarray) -> None:
         self.centre = np.average(points, axis=0, weights=weight)
         self.covariance = np.cov(points.T, aweights=weight, ddof=0)
@@ -64,20 +66,23 @@ def log_evidence(draws: Draws) -> float:
     return float(logsumexp(draws.log_weight) - np.log(draws.tried))
 
 
-def sample(
-    posterior: Posterior, alignment: Alignment, samples: int, rng: np.random.Generator, rival: float = -np.inf
-) -> Draws | None:
-    """Draws worth `samples` independent ones, if that can be done.
-
-    None if no model can be found, or if the log evidence is far below `rival`.
-    """
+def scout(posterior: Posterior, alignment: Alignment) -> Proposal | None:
+    """A rough proposal, or None if no model can be found."""
+    # Its phase goes into the likelihood, which must not depend on the sampler's seed.
+    rng = np.random.default_rng(0)
     start = np.column_stack([alignment.models[name] for name in posterior.shape_names[:-1]])
     start = start[rng.integers(len(start), size=_BATCH)]
     # The jitter keeps a handful of models from spanning too few dimensions, and loosens the period.
     start += 0.2 * start.std(axis=0) * rng.standard_normal(start.shape)
     start = np.column_stack([start, alignment.phase_spread * rng.standard_normal(_BATCH)])
-    proposal = _Proposal(start, np.ones(_BATCH))
+    adapted = _adapt(posterior, Proposal(start, np.ones(_BATCH)), rng, rough=True)
+    return adapted[0] if adapted else None
 
+
+def _adapt(
+    posterior: Posterior, proposal: Proposal, rng: np.random.Generator, rough: bool = False
+) -> tuple[Proposal, Draws] | None:
+    """Move a proposal to the posterior. The draws are those that it was last estimated from."""
     arrived: list[Draws] = []
     for _ in range(_MOST_STEPS):
         draws = _draw(posterior, proposal, rng)
@@ -87,12 +92,25 @@ def sample(
         arrived = [*arrived, draws] if power > 0.6 else []
         # Once the steps are nearly whole, several are pooled for a steadier estimate.
         pooled = _joined(arrived or [draws])
-        proposal = _Proposal(pooled.parameters[:, : start.shape[1]], normalised(power * pooled.log_weight))
-        if len(arrived) >= (2 if power == 1 else 4):
+        weight = normalised(power * pooled.log_weight)
+        proposal = Proposal(pooled.parameters[:, : len(proposal.centre)], weight)
+        if len(arrived) >= (1 if rough else 2 if power == 1 else 4):
             break
-    if log_evidence(pooled) < rival - _BEATEN:
+    return proposal, pooled
+
+
+def sample(
+    posterior: Posterior, start: Proposal, samples: int, rng: np.random.Generator, rival: float = -np.inf
+) -> Draws | None:
+    """Draws worth `samples` independent ones, if that can be done.
+
+    None if no model can be found, or if the log evidence is far below `rival`.
+    """
+    adapted = _adapt(posterior, start, rng)
+    if adapted is None or log_evidence(adapted[1]) < rival - _BEATEN:
         return None
 
+    proposal = adapted[0]
     for attempt in range(_ATTEMPTS):
         draws = _collect(posterior, proposal, samples, _DRAWS_PER_SAMPLE * 3**attempt, rng)
         if not 2 * posterior.ndim < len(draws.log_weight):
@@ -101,7 +119,7 @@ def sample(
             break
         # A few heavy weights mark a tail that the proposal missed. Start afresh with one that covers it.
         weight = normalised(_tempering(draws.log_weight) * draws.log_weight)
-        proposal = _Proposal(draws.parameters[:, : start.shape[1]], weight)
+        proposal = Proposal(draws.parameters[:, : len(start.centre)], weight)
         proposal.covariance *= _WIDENING
     return draws
 
@@ -115,7 +133,7 @@ def _tempering(log_weight: np.ndarray) -> float:
 
 
 def _collect(
-    posterior: Posterior, proposal: _Proposal, samples: int, most_each: int, rng: np.random.Generator
+    posterior: Posterior, proposal: Proposal, samples: int, most_each: int, rng: np.random.Generator
 ) -> Draws:
     """Draw until there are `samples` effective ones, or `most_each` draws for each of those."""
     batches: list[Draws] = []
@@ -131,7 +149,7 @@ def _joined(batches: list[Draws]) -> Draws:
     return Draws._make([*map(np.concatenate, arrays), sum(tried)])
 
 
-def _draw(posterior: Posterior, proposal: _Proposal, rng: np.random.Generator) -> Draws:
+def _draw(posterior: Posterior, proposal: Proposal, rng: np.random.Generator) -> Draws:
     points, density = proposal.draw(rng)
     with np.errstate(all="ignore"):
         rows, series, of_period = posterior.models(dict(zip(posterior.shape_names, points.T, strict=True)))

@@ -3,8 +3,8 @@
 from collections import Counter
 
 import numpy as np
+from astropy.stats import mad_std
 from common import DATA
-from scipy.stats import median_abs_deviation
 
 from lyrae.inference import fit_many
 from lyrae.tables import read_table
@@ -31,8 +31,7 @@ def main():
     }.items():
         print(
             f"{name} of {len(rrab)} RRab, less theirs: median {np.median(change):+.3f}, robust scatter "
-            f"{median_abs_deviation(change, scale='normal'):.3f}, "
-            f"our error {rrab[f'{name}_err'].median():.3f}"
+            f"{mad_std(change):.3f}, our error {rrab[f'{name}_err'].median():.3f}"
         )
     print(f"our systematic error {rrab['distance_modulus_sys'].median():.3f}")
 

@@ -103,8 +103,8 @@ def error_covariance(
     """
     covariance = calibration.covariance(curve.channels, amplitudes(curve, alignment, series), alignment.mode)
     mimicry = np.tensordot(np.square(calibration.mimicry[MODES[alignment.mode]]), alignment.spread, 1)
-    delay = np.kron(np.eye(len(curve.channels)), delayed(np.eye(TERMS), phase))
-    covariance += delay.T @ mimicry @ delay
+    rows_delayed = delayed(mimicry.reshape(-1, TERMS), phase).reshape(mimicry.shape)
+    covariance += delayed(rows_delayed.T.reshape(-1, TERMS), phase).reshape(mimicry.shape)
     surveys = np.array([channel.survey for channel in curve.channels])
     for survey in np.unique(surveys):
         effect = slope(alignment.template) * (alignment.phase_errors * (surveys == survey))[:, None]

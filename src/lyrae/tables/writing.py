@@ -94,7 +94,7 @@ def _cells(name: str, column: Any) -> Any:
         ]
         values = np.ma.array(["" if cell is None else str(cell) for cell in cells], str)
     text = pa.array(values.filled(""), "string")
-    special = compute.match_substring_regex(text, r'^[^A-Za-z0-9]|[,"\r\n]')
+    special = compute.match_substring_regex(text, f"^[^A-Za-z0-9]|{_NEEDS_QUOTES.pattern}")
     mended = pa.array(map(_as_text, text.filter(special).to_pylist()), "string")
     return compute.replace_with_mask(text, special, mended)
 
